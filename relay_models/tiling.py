@@ -1,7 +1,7 @@
 """Cutting pictures into tiles, the order in which tiles are sent, and the pieces in which networks see them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -28,6 +28,14 @@ def join_tiles(tiles: Tensor, plan: Plan) -> Tensor:
     (rows, columns), tile = plan.grid, plan.tile
     images = tiles.unflatten(1, plan.grid).permute(0, 3, 1, 4, 2, 5).reshape(-1, 3, rows * tile, columns * tile)
     return images[..., : plan.size[0], : plan.size[1]]
+
+
+def beside_seams(size: Sequence[int], tile: int) -> Tensor:
+    """Whether each pixel of a picture of `size` (height, width) touches another tile: bool [H, W]."""
+    rows, columns = (torch.zeros(length, dtype=torch.bool) for length in size)
+    for beside in rows, columns:
+        beside[tile::tile] = beside[tile - 1 : -1 : tile] = True
+    return rows[:, None] | columns
 
 
 def time_order(plan: Plan) -> Tensor:

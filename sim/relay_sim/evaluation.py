@@ -19,6 +19,7 @@ from relay_models.plan import Plan
 from relay_models.precision import bf16_is_fast
 from relay_models.simulate import Transmission, draw_channel, transmit
 from relay_models.system import System
+from relay_models.tiling import beside_seams
 from relay_sim.data import Dataset, Split
 
 Fading = bool | Literal["fast"]
@@ -69,7 +70,7 @@ class Tally:
             self._logits.append(logits.cpu())
         self._symbols += symbols * len(sent)
         if tile is not None and max(error.shape[1:]) > tile:
-            border = _beside_seam(error.shape[1], tile)[:, None] | _beside_seam(error.shape[2], tile)
+            border = beside_seams(error.shape[1:], tile)
             for index, region in enumerate((border, ~border)):
                 self._error[index] += error[:, region].sum()
                 self._pixels[index] += len(sent) * region.sum()
@@ -112,13 +113,6 @@ class Tally:
             border_error_ratio=border / interior if interior > 0 else None,
             **self._classification(),
         )
-
-
-def _beside_seam(length: int, tile: int) -> Tensor:
-    beside = torch.zeros(length, dtype=torch.bool)
-    beside[tile::tile] = True
-    beside[tile - 1 : -1 : tile] = True
-    return beside
 
 
 def labels_for(system: System, dataset: Dataset, split: Split) -> Tensor | None:

@@ -23,6 +23,7 @@ from relay_sim.recipe import load_recipe, recipe_names
 from relay_sim.trainer import train
 from relay_sim.training import team
 from relay_sim.training.graphics import mix_in_graphics
+from relay_sim.training.objective import stress_seams
 from relay_sim.training.progress import Progress
 
 SCRIPT = Path(__file__).parents[2] / "sim" / "train.py"
@@ -206,10 +207,22 @@ def test_a_gpu_that_torch_cannot_use_is_reported(tmp_path, monkeypatch):
     assert "has a GPU" in team.unused_gpu()
 
 
-def test_graphics_replace_their_share_of_a_batch_reproducibly():
+def test_graphics_change_their_share_of_a_batch_reproducibly():
     batches = [mix_in_graphics(torch.full((80, 3, 32, 32), -1.0), 0.25, torch.Generator().manual_seed(0)) for _ in "ab"]
     assert torch.equal(*batches)
     assert 10 < (batches[0].amin((1, 2, 3)) >= 0).sum() < 30
+
+
+@pytest.mark.parametrize("size", [1, 3, 32])
+def test_graphics_cover_some_pictures_and_frame_others(size):
+    drawn = mix_in_graphics(torch.full((40, 3, size, size), 0.2), 1.0, torch.Generator().manual_seed(0))
+    assert 5 < (drawn == 0.2).all(1).flatten(1).any(1).sum() < 35
+
+
+def test_seam_weight_multiplies_the_error_beside_other_tiles_only():
+    sent = torch.rand(1, 3, 4, 12, generator=torch.Generator().manual_seed(0))
+    error = (stress_seams(sent + 1, sent, tile=4, weight=3) - sent).square()
+    assert torch.allclose(error, torch.tensor([1.0, 1, 1, 3, 3, 1, 1, 3, 3, 1, 1, 1]).expand_as(sent))
 
 
 def interrupted(recipe_file, folder, at_step, steps):

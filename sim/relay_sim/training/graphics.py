@@ -8,21 +8,26 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
-from relay_models.metrics import to_images
+from relay_models.metrics import to_images, to_pixels
 
 _LETTERS = 3 * string.ascii_lowercase + string.ascii_uppercase + string.digits + ".,-()" + 14 * " "
 
 
 def mix_in_graphics(images: Tensor, share: float, generator: torch.Generator) -> Tensor:
-    """Replace each of `images`, square and [N, 3, size, size], by a drawing with probability `share`, in place."""
+    """Draw on each of `images`, square and [N, 3, size, size], with probability `share`, in place."""
     chance = random.Random(int(torch.randint(2**62, (), generator=generator)))
     for index in range(len(images)):
         if chance.random() < share:
-            images[index] = to_images(np.array(_draw(images.shape[2], chance))[None])[0]
+            picture = Image.fromarray(to_pixels(images[index, None])[0])
+            _draw(picture, chance)
+            images[index] = to_images(np.array(picture)[None])[0]
     return images
 
 
-def _draw(size: int, chance: random.Random) -> Image.Image:
+def _draw(picture: Image.Image, chance: random.Random) -> None:
+    """Cover the whole picture, or only its margins as a frame or a caption does; then add shapes and text."""
+    size = picture.width
+
     def colour() -> tuple[int, ...]:
         grey, mixed = chance.choice((0, 255, chance.randrange(256))), [chance.randrange(256) for _ in range(3)]
         pure = [chance.choice((0, 255)) for _ in range(3)]
@@ -31,8 +36,12 @@ def _draw(size: int, chance: random.Random) -> Image.Image:
     def span() -> list[int]:
         return sorted(chance.randint(-size // 4, size + size // 4) for _ in range(2))
 
-    picture = Image.new("RGB", (size, size), colour())
+    inside = [min(size // 2, chance.choice((0, 0, 1, 2, chance.randrange(size) // 2))) for _ in range(4)]
+    kept = picture.crop((inside[0], inside[1], size - inside[2], size - inside[3]))
     pen = ImageDraw.Draw(picture)
+    pen.rectangle((0, 0, size, size), fill=colour())
+    if chance.random() < 0.6:
+        picture.paste(kept, (inside[0], inside[1]))
     for _ in range(chance.choice((0, 0, 1, 3, 6))):
         (left, right), (top, bottom) = span(), span()
         chance.choice((pen.rectangle, pen.ellipse, pen.line))((left, top, right, bottom), fill=colour())
@@ -43,4 +52,3 @@ def _draw(size: int, chance: random.Random) -> Image.Image:
         ]
         corner = (chance.randint(-height, size // 3), chance.randint(-height, size // 3))
         pen.multiline_text(corner, "\n".join(lines), colour(), ImageFont.load_default(height))
-    return picture

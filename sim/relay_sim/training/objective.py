@@ -15,6 +15,7 @@ from relay_models.plugins import LOSSES
 from relay_models.simulate import draw_channel
 from relay_models.stages import Stage
 from relay_models.system import System
+from relay_models.tiling import beside_seams
 from relay_sim.data import Dataset
 from relay_sim.recipe import Training
 from relay_sim.training.graphics import mix_in_graphics
@@ -64,7 +65,7 @@ class Objective(nn.Module):
         plan = system.plan(link, (size, size), schedule.alpha)
         channel = draw_channel(config.channel, plan, count, noise, faults=True)
         sent = self._stage.send(system, images, plan, channel, taught)
-        loss = self._loss(sent.images, images)
+        loss = self._loss(stress_seams(sent.images, images, config.tile, self._settings.seam_weight), images)
         if not isinstance(loss, Tensor) or loss.ndim:
             raise InputError(f"the loss {self._settings.loss!r} must return a tensor with no dimensions")
         if sent.logits is None or labels is None:
@@ -81,6 +82,12 @@ class Objective(nn.Module):
         epochs = range(first, first + (start + count - 1) // total + 1)
         orders = [_epoch_order(self._settings.seed, self._rank, epoch, total) for epoch in epochs]
         return np.concatenate(orders)[start : start + count].tolist()
+
+
+def stress_seams(received: Tensor, sent: Tensor, tile: int, weight: float) -> Tensor:
+    """`received`, float [N, 3, H, W], with its squared error on tile borders multiplied by `weight`."""
+    extra = (weight**0.5 - 1) * beside_seams(sent.shape[2:], tile).to(sent.device)
+    return received + extra * (received - sent)
 
 
 @lru_cache(2)
