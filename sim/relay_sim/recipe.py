@@ -15,10 +15,9 @@ from relay_models.errors import InputError
 from relay_models.plugins import LOSSES, load_plugin
 from relay_models.precision import bf16_is_fast
 from relay_models.settings import Settings, merge, read_yaml, suggestion, validate
+from relay_models.shipped import CONFIG_DIR
 from relay_sim.data import DATASET_NAMES, Dataset
 
-# A wheel holds the configs inside the package; a checkout, beside it.
-CONFIG_DIR = next(path / "configs" for path in Path(__file__).parents[:2] if (path / "configs").is_dir())
 RECIPE_DIR = CONFIG_DIR / "recipes"
 BUDGETS = ("minutes", "steps", "epochs")
 

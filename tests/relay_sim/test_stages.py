@@ -10,10 +10,11 @@ import torch
 from relay_models import InputError, load, register_loss
 from relay_models.checkpoint import Checkpoint
 from relay_models.losses import log_mse
+from relay_models.shipped import CONFIG_DIR
 from relay_sim.commands import app, run
 from relay_sim.data import open_dataset
 from relay_sim.evaluation import Tally, labels_for
-from relay_sim.recipe import CONFIG_DIR, fine_tuning
+from relay_sim.recipe import fine_tuning
 from relay_sim.sweep.points import expand, models_of
 from relay_sim.sweep.results import Measurement, Row, with_gains
 from relay_sim.sweep.spec import load_sweep

@@ -10,10 +10,10 @@ import yaml
 from relay_models import InputError, Link, load
 from relay_models.pictures import read_picture, write_picture
 from relay_models.samples import sample
+from relay_models.shipped import CONFIG_DIR
 from relay_sim.commands import app, run
 from relay_sim.data import open_dataset
 from relay_sim.evaluation import evaluate
-from relay_sim.recipe import CONFIG_DIR
 from relay_sim.sweep import measuring, store
 from relay_sim.sweep.points import expand, models_of
 from relay_sim.sweep.results import Measurement, Row, compare

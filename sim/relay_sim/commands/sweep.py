@@ -9,6 +9,7 @@ import typer
 
 from relay_models.errors import InputError
 from relay_models.settings import merge, parse_overrides, read_yaml, suggestion
+from relay_models.shipped import CONFIG_DIR
 from relay_sim.commands.options import (
     BenchOption,
     ChannelOption,
@@ -93,8 +94,6 @@ def reproduce(
     as_json: JsonOption = False,
 ) -> None:
     """Rerun an experiment of either paper, by default with small models and a short budget."""
-    from relay_sim.recipe import CONFIG_DIR
-
     files = {path.stem: path for path in sorted((CONFIG_DIR / "sweeps").glob("*.yaml"), key=_natural_order)}
     if name is None:
         titles = {stem: read_yaml(path)["title"] for stem, path in files.items()}

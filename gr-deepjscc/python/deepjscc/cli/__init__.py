@@ -7,6 +7,8 @@ from typing import Any
 from deepjscc.cli import demo, node, send
 from deepjscc.cli.benchmark.command import benchmark
 from deepjscc.cli.doctor.command import doctor
+from deepjscc.cli.examples import examples
+from deepjscc.cli.grc import grc
 from deepjscc.cli.replay import replay
 from deepjscc.radio.signals import interrupt_on_signals
 from relay_sim import commands
@@ -35,6 +37,8 @@ app.add_typer(node.app, name="node")
 app.command()(benchmark)
 app.command()(replay)
 app.command()(doctor)
+app.command()(examples)
+app.command()(grc)
 app.registered_callback = commands.app.registered_callback
 
 

@@ -16,9 +16,8 @@ from deepjscc.radio import hackrf
 from deepjscc.radio.settings import RadioSettings, Snrs, VirtualSettings
 from relay_models.errors import InputError
 from relay_models.settings import Settings, merge, read_yaml, suggestion, validate
+from relay_models.shipped import BENCH_DIR
 
-# A wheel holds the bench files inside the package; a checkout, at its top.
-BENCH_DIR = next(path / "hw_configs" for path in Path(__file__).parents[1:] if (path / "hw_configs").is_dir())
 LINKS = {"sr": (Role.SOURCE, Role.RELAY), "rd": (Role.RELAY, Role.DESTINATION), "sd": (Role.SOURCE, Role.DESTINATION)}
 # Time that a HackRF relay keeps in hand for its errors in judging how long it was deaf.
 _TURN_SPARE_S = 0.02

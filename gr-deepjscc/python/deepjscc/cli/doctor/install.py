@@ -63,6 +63,8 @@ def torch_bridge() -> str:
 
 def companion() -> str:
     """Have GRC's own compiler find one of the blocks, and import the project to evaluate it."""
+    from deepjscc.blocks.companion import command, environment
+
     states = {"coordinate": [0, 0], "rotation": 0, "state": "enabled"}
     flowgraph = {
         "options": {"parameters": {"id": "probe", "generate_options": "no_gui"}, "states": states},
@@ -72,7 +74,8 @@ def companion() -> str:
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "probe.grc").write_text(json.dumps(flowgraph))
-        result = subprocess.run(["grcc", "-o", ".", "probe.grc"], cwd=folder, capture_output=True, text=True)
+        grcc = [*command("grcc"), "probe.grc"]
+        result = subprocess.run(grcc, cwd=folder, env=environment(), capture_output=True, text=True)
     searched = [Path(line.strip()) for line in result.stdout.splitlines() if line.startswith("\t/")]
     found = sorted({file.parent.resolve() for path in searched for file in path.rglob("deepjscc_link.block.yml")})
     if not found:
@@ -113,7 +116,9 @@ def checks() -> list[Check]:
         Check("PyTorch", (f"{__name__}:torch_bridge",), rebuild),
         Check("GNU Radio", (f"{blocks}:python_blocks",), numpy),
         Check("Qt displays", (f"{blocks}:displays",), "install GNU Radio's Qt 5 build: see docs/install.md", False),
-        Check("GRC blocks", (f"{__name__}:companion",), "use ./run, with no older copy on GRC_BLOCKS_PATH", False),
+        Check(
+            "GRC blocks", (f"{__name__}:companion",), "leave no older copy on GRC's path: see docs/install.md", False
+        ),
         Check("SoapySDR", (f"{__name__}:soapy",), rebuild),
         Check("USRP driver", (f"{__name__}:driver", "usrp"), "", False),
         Check("HackRF driver", (f"{__name__}:driver", "hackrf"), "", False),
