@@ -30,6 +30,13 @@ class Csi:
     def gains(self) -> tuple[Tensor | None, ...]:
         return tuple(getattr(self, field.name) for field in fields(self))
 
+    def by_tile(self, count: int, tiles: int, device: torch.device) -> list[Tensor | None]:
+        """The gains of `count` pictures, each [N T, n or 1]."""
+        return [
+            None if gain is None else torch.atleast_1d(gain).to(device).expand(count, tiles, -1).flatten(0, 1)
+            for gain in self.gains
+        ]
+
     def during(self, span: slice) -> "Csi":
         """The gains of the symbols in `span`."""
         return Csi(*(g if g is None or g.ndim == 0 or g.shape[-1] == 1 else g[..., span] for g in self.gains))
@@ -42,7 +49,8 @@ def amplitude(gain_db: Decibels, device: torch.device | None = None) -> Tensor:
 
 def counter_phase(gain: Tensor) -> Tensor:
     """conj(h) / |h|: the factor that cancels a gain's phase (eqs. 28 and 31). It is 1 where the gain is zero."""
-    return torch.polar(torch.ones_like(gain.abs()), -gain.angle())
+    gain = gain.to(torch.complex64)
+    return (gain + (gain == 0)).sgn().conj_physical()
 
 
 def complex_noise(shape: tuple[int, ...], generator: torch.Generator) -> Tensor:

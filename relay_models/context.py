@@ -1,5 +1,6 @@
 """What a node tells its network about the link."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,7 +27,8 @@ class Context:
     relay_shares: [M, B - 1], the share of its energy that the relay gives to each block that it sends.
     assumed: S-R, R-D and S-D amplitudes, transmit power included, on the link of `link_db`: each real [M, 1].
     planned: the same on the plan's own link, even if that is outside the range.
-    gains: the same as this node knows them to be: complex [M, 1] or [M, n]. A phase that the node has removed is gone.
+    drives: the amplitudes of the transmit powers that drive those three links: each real [M, 1].
+    gains: as `planned`, but as this node knows them: complex [M, 1] or [M, n], less any phase that it has removed.
     as_assumed: whether `gains` and `assumed` are the same.
     grid: rows and columns of the rectangles that the tiles form; (1, 1) unless the backbone has a reach.
     cache: for a network to keep what it derives from all this, from one block to the next.
@@ -39,6 +41,7 @@ class Context:
     relay_shares: Tensor
     assumed: Gains
     planned: Gains
+    drives: Gains
     gains: Gains
     as_assumed: bool
     grid: tuple[int, int] = (1, 1)
@@ -57,28 +60,40 @@ class Context:
         relayed = energy(rd).mean(1, keepdim=True) if self.schedule.kind != "direct" else 0
         return y * (1 + energy(sd).mean(1, keepdim=True) + relayed).rsqrt()
 
-    def select(self, tiles: Tensor | slice, grid: tuple[int, int]) -> "Context":
-        """The context of some of the tiles."""
+    def knowing(self, told: Sequence[Tensor | None]) -> "Context":
+        """The context of a node that is told these gains of a `Csi`, each [M or 1, n or 1]."""
+        sr, rd, sd = (
+            planned if gain is None else (gain * drive).to(torch.complex64)
+            for gain, drive, planned in zip(told, self.drives, self.gains, strict=True)
+        )
+        return replace(self, gains=(sr, rd, sd), as_assumed=False)
 
-        def pick(values: Tensor) -> Tensor:
-            return values if len(values) == 1 else values[tiles]
+    def select(self, tiles: Tensor | slice, grid: tuple[int, int]) -> "Context":
+        """The context of some of the tiles. A slice stands for all of them."""
+        if isinstance(tiles, slice):
+            return self if grid == self.grid else replace(self, grid=grid)
 
         def pick_each(gains: Gains) -> Gains:
-            return pick(gains[0]), pick(gains[1]), pick(gains[2])
+            return pick(gains[0], tiles), pick(gains[1], tiles), pick(gains[2], tiles)
 
-        shared = len(self.features) == 1 or isinstance(tiles, slice)
         return replace(
             self,
-            link_db=pick(self.link_db),
-            features=pick(self.features),
-            relay_shares=pick(self.relay_shares),
+            link_db=pick(self.link_db, tiles),
+            features=pick(self.features, tiles),
+            relay_shares=pick(self.relay_shares, tiles),
             assumed=pick_each(self.assumed),
             planned=pick_each(self.planned),
+            drives=pick_each(self.drives),
             gains=pick_each(self.gains),
             grid=grid,
-            cache=self.cache if shared else {},
+            cache=self.cache if len(self.features) == 1 else {},
             labels=None if self.labels is None else self.labels[tiles],
         )
+
+
+def pick(values: Tensor, tiles: Tensor | slice) -> Tensor:
+    """The rows of `tiles`, from values that are given for each tile or once for all. A slice stands for all."""
+    return values if len(values) == 1 or isinstance(tiles, slice) else values.index_select(0, tiles.to(values.device))
 
 
 class Conditioner(nn.Module):
@@ -104,19 +119,13 @@ class Conditioner(nn.Module):
             true_db = true_db.repeat_interleave(plan.tiles, 0)
         link_db = true_db.clamp(self.bounds[0], self.bounds[1])
         features = (snr_db(link_db) - 5) / 5
-        assumed = _amplitudes(snr_db(link_db))
-        planned = _amplitudes(snr_db(true_db))
-        gains = list(planned)
-        for index, gain in enumerate(csi.gains if csi else ()):
-            if gain is not None:
-                gain = torch.atleast_1d(gain).to(true_db.device).expand(count, plan.tiles, -1).flatten(0, 1)
-                gains[index] = gain * 10 ** (true_db[:, [_POWER_OF_LINK[index]]] / 20)
-        sr, rd, sd = (gain.to(torch.complex64) for gain in gains)
-        sends = len(plan.lengths) - 1
-        label = plan.schedule.label
+        assumed, planned, drives = map(_amplitudes, (snr_db(link_db), snr_db(true_db), true_db[:, _POWER_OF_LINK]))
+        sr, rd, sd = (gain.to(torch.complex64) for gain in planned)
+        label, sends = plan.schedule.label, len(plan.lengths) - 1
         logits = self.share_logits[label](features) if label in self.share_logits else features.new_zeros(1, sends)
-        as_assumed = csi is None and torch.equal(link_db, true_db)
-        return Context(plan.schedule, link_db, features, logits.softmax(1), assumed, planned, (sr, rd, sd), as_assumed)
+        amplitudes = assumed, planned, drives, (sr, rd, sd)
+        context = Context(plan.schedule, link_db, features, logits.softmax(1), *amplitudes, link_db.equal(true_db))
+        return context.knowing(csi.by_tile(count, plan.tiles, true_db.device)) if csi else context
 
 
 _POWER_OF_LINK = [3, 4, 3]

@@ -1,5 +1,6 @@
 """What each node costs: parameters, multiply-accumulates and time."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +12,12 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from relay_models.channel import Channel
 from relay_models.system import NODES, System
+
+_DENSE_FLOPS = (
+    {torch.ops.mkldnn._linear_pointwise: lambda x, weight, *_, **__: 2 * math.prod(x) * weight[0]}
+    if torch.backends.mkldnn.is_available()
+    else {}
+)
 
 
 @dataclass(frozen=True)
@@ -41,8 +48,8 @@ def measure(system: System, tiles: int = 16, repeats: int = 3) -> dict[str, Node
     costs = {}
     for node, values in zip(NODES, (images, y_r, y_d), strict=True):
         run = partial(getattr(system, node), values, plan)
-        # The counter does not know the CPU's fused attention.
-        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        # The counter knows neither the CPU's fused attention nor oneDNN's products.
+        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False, custom_mapping=_DENSE_FLOPS) as counter:
             run()
         seconds = min(_seconds(run, device) for _ in range(repeats))
         costs[node] = NodeCost(parameters[node], counter.get_total_flops() // (2 * tiles), seconds / tiles)

@@ -9,10 +9,11 @@ from torch import Tensor
 from relay_models.backbones.base import Networks
 from relay_models.channel import Csi, counter_phase
 from relay_models.config import SystemConfig
-from relay_models.context import Context
+from relay_models.context import Context, pick
 from relay_models.node import Node, checked
 from relay_models.plan import Plan
-from relay_models.tiling import join_tiles, time_order
+from relay_models.power import energy
+from relay_models.tiling import join_tiles, sending_order
 
 
 @dataclass(frozen=True)
@@ -34,23 +35,30 @@ class Destination(Node):
     def forward(self, y_d: Tensor, plan: Plan, csi: Csi | None = None, labels: Tensor | None = None) -> Reconstruction:
         self._check(plan, "y_d", y_d, (plan.tiles, self.config.symbols), torch.complex64)
         self._check_csi(csi, y_d)
-        y, context = y_d.flatten(0, 1), self._taught(self.condition(plan, len(y_d), csi), labels)
-        if csi is not None:
-            sr, rd, sd = context.gains
+        y, context = y_d.flatten(0, 1), self._taught(self.condition(plan, len(y_d)), labels)
+        told = csi and csi.by_tile(len(y_d), plan.tiles, y.device)
+        order = sending_order(plan, len(y_d))
+        by_rows = order if isinstance(order, slice) else order.argsort()
+
+        def heard(tiles: Tensor | slice, grid: tuple[int, int]) -> tuple[Tensor, Context]:
+            """The symbols and the context of tiles that are counted row by row, with the direct link's phase removed."""
+            sent = tiles if isinstance(by_rows, slice) else by_rows[tiles]
+            known = context.select(sent, grid)
+            if not told:
+                return pick(y, sent), known
+            sr, rd, sd = (known := known.knowing([gain if gain is None else pick(gain, sent) for gain in told])).gains
             turn = counter_phase(torch.where(sd != 0, sd, rd))
-            y, context = y * turn, replace(context, gains=(sr.abs().to(sr.dtype), rd * turn, sd * turn))
-        if plan.group_limit > 1:
-            by_rows = torch.arange(len(y)).view(-1, plan.tiles)[:, time_order(plan).argsort()].flatten()
-            y, context = y[by_rows], context.select(by_rows, plan.grid)
-        logits = None if self.classifier is None else self._run(self._classify, (y,), context)
-        tiles = self._run(self._decode, (y,) if logits is None else (y, logits), context, plan.grid)
-        images = join_tiles(tiles.unflatten(0, (-1, plan.tiles)), plan)
+            return pick(y, sent) * turn, replace(known, gains=(energy(sr).sqrt().to(sr.dtype), rd * turn, sd * turn))
+
+        def decode(tiles: Tensor | slice, grid: tuple[int, int]) -> Tensor:
+            symbols, known = heard(tiles, grid)
+            decoded = self.decoder(symbols, *([] if logits is None else [pick(logits, tiles)]), known)
+            return checked("decoder", decoded, (len(symbols), 3, plan.tile, plan.tile), torch.float32)
+
+        logits = None if self.classifier is None else self._run(lambda *piece: self._classify(*heard(*piece)), y)
+        images = join_tiles(self._run(decode, y, plan.grid).unflatten(0, (-1, plan.tiles)), plan)
         return Reconstruction(images if self.training else images.clamp(0, 1), logits)
 
     def _classify(self, y: Tensor, context: Context) -> Tensor:
         assert self.classifier is not None
         return checked("classifier", self.classifier(y, context), (len(y), len(self.config.classes)), torch.float32)
-
-    def _decode(self, y: Tensor, *others: Tensor | Context) -> Tensor:
-        tile = self.config.tile
-        return checked("decoder", self.decoder(y, *others), (len(y), 3, tile, tile), torch.float32)

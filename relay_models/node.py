@@ -11,8 +11,12 @@ from relay_models.config import SystemConfig
 from relay_models.context import Context
 from relay_models.errors import InputError
 from relay_models.link import Decibels
+from relay_models.memory import keep_freed_memory
 from relay_models.plan import Plan
 from relay_models.tiling import pieces
+
+Network = Callable[[Tensor | slice, tuple[int, int]], Tensor]
+"""Given the indices of some tiles, or a slice for all of them, and the grid that they form, gives their outputs."""
 
 
 class Node(nn.Module):
@@ -23,6 +27,7 @@ class Node(nn.Module):
         self.config = config
         self.condition = condition
         self.bf16 = False
+        keep_freed_memory()
 
     def _check(self, plan: Plan, name: str, values: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> None:
         fits = plan.tile == self.config.tile and self.config.native_size in (None, plan.size)
@@ -50,26 +55,19 @@ class Node(nn.Module):
         """The only way for a true label to reach a network. It is shut outside training."""
         return replace(context, labels=labels) if self.training else context
 
-    def _run(
-        self,
-        network: Callable[..., Tensor],
-        inputs: tuple[Tensor, ...],
-        context: Context,
-        grid: tuple[int, int] = (1, 1),
-    ) -> Tensor:
-        """Apply `network(*inputs, context)` to tiles that run row by row through `grid`, a bounded piece at a time."""
-        total = len(inputs[0])
+    def _run(self, network: Network, like: Tensor, grid: tuple[int, int] = (1, 1)) -> Tensor:
+        """Apply `network` to as many tiles as `like` has, which run row by row through `grid`, a piece at a time."""
+        total = len(like)
         reach = self.config.backbone.reach if grid != (1, 1) else 0
-        output: Tensor | None = None
-        with torch.autocast(inputs[0].device.type, torch.bfloat16, enabled=self.bf16):
-            if self.training or total == 1:
-                return network(*inputs, context.select(slice(None), grid if reach else (1, 1)))
-            for piece in pieces(total // (grid[0] * grid[1]), grid, reach):
-                part = network(*(values[piece.tiles] for values in inputs), context.select(piece.tiles, piece.grid))
-                if output is None:
+        with torch.autocast(like.device.type, torch.bfloat16, enabled=self.bf16):
+            parts = [] if self.training or total == 1 else list(pieces(total // (grid[0] * grid[1]), grid, reach))
+            if len(parts) <= 1:
+                return network(slice(None), grid if reach else (1, 1))
+            for piece in parts:
+                part = network(piece.tiles, piece.grid)
+                if piece is parts[0]:
                     output = part.new_empty(total, *part.shape[1:])
-                output[piece.tiles[piece.keep]] = part[piece.keep]
-        assert output is not None
+                output.index_copy_(0, piece.tiles[piece.keep].to(part.device), part[piece.keep])
         return output
 
 

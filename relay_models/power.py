@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 def energy(symbols: Tensor) -> Tensor:
     """|x|^2 of each complex symbol."""
-    return symbols.real.square() + symbols.imag.square()
+    return (symbols * symbols.conj_physical()).real
 
 
 def group_mean(values: Tensor, groups: tuple[int, ...]) -> Tensor:

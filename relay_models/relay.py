@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +9,7 @@ from torch.nn import functional
 
 from relay_models.channel import Csi, counter_phase
 from relay_models.config import SystemConfig
-from relay_models.context import Context
+from relay_models.context import Context, pick
 from relay_models.errors import InputError
 from relay_models.node import Node, checked, linear_power
 from relay_models.plan import Plan
@@ -19,10 +18,15 @@ from relay_models.power import RecordedStatistics, energy, normalize_energy
 
 @dataclass(frozen=True)
 class RelayState:
-    """The blocks heard so far, equalised, and the relay's own from block 0 on: each complex [N T, its length]."""
+    """The blocks heard so far, equalised, and the relay's own from block 0 on: each complex [N T, its length].
+
+    The `context` of the last step's `plan` is kept, so that the next need not work it out again.
+    """
 
     heard: tuple[Tensor, ...]
     sent: tuple[Tensor, ...]
+    plan: Plan
+    context: Context
 
 
 class Relay(Node):
@@ -51,7 +55,8 @@ class Relay(Node):
             raise InputError(f"the relay's state expects block {expected}, not {block}")
         self._check(plan, f"block {block}", y, (plan.tiles, plan.lengths[block]), torch.complex64)
         self._check_csi(csi, y)
-        symbols, state = self._advance(y, state, plan, self.condition(plan, len(y), csi))
+        context = state.context if state and state.plan is plan else self.condition(plan, len(y))
+        symbols, state = self._advance(y, state, plan, context, csi)
         return self._amplify(symbols, plan), state
 
     def forward(self, y_r: Tensor, plan: Plan, csi: Csi | None = None, labels: Tensor | None = None) -> Tensor:
@@ -60,31 +65,33 @@ class Relay(Node):
         self._check_csi(csi, y_r)
         if self.function is None:
             return torch.zeros_like(y_r)
-        blocks, state, context = [], None, None
+        blocks, state, context = [], None, self._taught(self.condition(plan, len(y_r)), labels)
         for span in plan.schedule.spans[:-1]:
-            if context is None or csi is not None:
-                context = self._taught(self.condition(plan, len(y_r), csi.during(span) if csi else None), labels)
-            symbols, state = self._advance(y_r[..., span], state, plan, context)
+            symbols, state = self._advance(y_r[..., span], state, plan, context, csi and csi.during(span))
             blocks.append(symbols)
         return functional.pad(self._amplify(torch.cat(blocks, -1), plan), (plan.lengths[0], 0))
 
-    def _advance(self, y: Tensor, state: RelayState | None, plan: Plan, context: Context) -> tuple[Tensor, RelayState]:
+    def _advance(
+        self, y: Tensor, state: RelayState | None, plan: Plan, planned: Context, csi: Csi | None
+    ) -> tuple[Tensor, RelayState]:
         """The next block, [N, T, its length], before `_amplify`."""
+        context = planned.knowing(csi.by_tile(len(y), plan.tiles, y.device)) if csi else planned
         heard = (*(state.heard if state else ()), self.equalize(y.flatten(0, 1), context))
         sent = state.sent if state else (torch.zeros_like(heard[0]),)
         block = len(heard) - 1
         known = self._remembered(heard, plan), self._remembered(sent, plan)
-        symbols = self._run(partial(self._process, block), known, context)
-        symbols = symbols.unflatten(0, (len(y), plan.tiles))
+
+        def process(tiles: Tensor | slice, grid: tuple[int, int]) -> Tensor:
+            assert self.function is not None
+            inputs = [pick(symbols, tiles) for symbols in known]
+            symbols = self.function(*inputs, block, context.select(tiles, grid))
+            return checked("relay function", symbols, (len(inputs[0]), plan.lengths[block + 1]), torch.complex64)
+
+        symbols = self._run(process, known[0]).unflatten(0, (len(y), plan.tiles))
         if self.statistics is None:
             share = context.relay_shares[:: plan.tiles, block]
             symbols = normalize_energy(symbols, share * sum(plan.lengths[1:]), plan.groups)
-        return symbols, RelayState(heard, (*sent, symbols.flatten(0, 1)))
-
-    def _process(self, block: int, heard: Tensor, sent: Tensor, context: Context) -> Tensor:
-        assert self.function is not None
-        shape = len(heard), context.schedule.lengths[block + 1]
-        return checked("relay function", self.function(heard, sent, block, context), shape, torch.complex64)
+        return symbols, RelayState(heard, (*sent, symbols.flatten(0, 1)), plan, planned)
 
     def _amplify(self, symbols: Tensor, plan: Plan) -> Tensor:
         """Bring blocks to unit power, if they are not there yet, and then to the power that spends all of Pr."""

@@ -8,11 +8,11 @@ from torch.nn import functional
 
 from relay_models.backbones.base import Networks
 from relay_models.config import SystemConfig
-from relay_models.context import Context
+from relay_models.context import Context, pick
 from relay_models.node import Node, checked, linear_power
 from relay_models.plan import Plan
 from relay_models.power import normalize_energy
-from relay_models.tiling import cut_tiles, time_order
+from relay_models.tiling import cut_tiles, sending_order
 
 
 class Source(Node):
@@ -28,9 +28,9 @@ class Source(Node):
 
     def forward(self, images: Tensor, plan: Plan) -> Tensor:
         self._check(plan, "images", images, (3, *plan.size), torch.float32)
-        tiles = cut_tiles(images, plan).flatten(0, 1)
-        symbols = self._run(self._encode, (tiles,), self.condition(plan, len(images)), plan.grid)
-        symbols = symbols.unflatten(0, (-1, plan.tiles))[:, time_order(plan)]
+        tiles, context = cut_tiles(images, plan).flatten(0, 1), self.condition(plan, len(images))
+        symbols = self._run(lambda some, grid: self._encode(pick(tiles, some), context.select(some, grid)), tiles, plan.grid)
+        symbols = pick(symbols, sending_order(plan, len(images))).unflatten(0, (-1, plan.tiles))
         return normalize_energy(symbols, self.config.symbols * linear_power(plan.link.ps_db, images), plan.groups)
 
     def _encode(self, tiles: Tensor, context: Context) -> Tensor:

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from relay_models.plan import Plan
 
-BATCH_TILES = 64
+BATCH_TILES = 128
 REGION_TILES = 32
 
 
@@ -52,6 +52,13 @@ def time_order(plan: Plan) -> Tensor:
     return torch.arange(plan.tiles) * stride % plan.tiles
 
 
+def sending_order(plan: Plan, count: int) -> Tensor | slice:
+    """`time_order` for the N T tiles of `count` pictures, or a slice if they are sent row by row."""
+    if not 1 < plan.group_limit < plan.tiles:
+        return slice(None)
+    return (plan.tiles * torch.arange(count)[:, None] + time_order(plan)).flatten()
+
+
 @dataclass(frozen=True)
 class Piece:
     """Tiles that a network gets in one call, as indices into the batch's N T tiles.
@@ -68,7 +75,7 @@ class Piece:
 def pieces(count: int, grid: tuple[int, int], reach: int) -> Iterator[Piece]:
     """Cover `count` pictures with pieces of bounded size, for a network that looks `reach` tiles away."""
     index = torch.arange(count * grid[0] * grid[1]).view(count, *grid)
-    if reach == 0 or max(grid) <= REGION_TILES:
+    if reach == 0 or grid[0] * grid[1] <= REGION_TILES**2:
         unit = grid if reach else (1, 1)
         size = unit[0] * unit[1]
         for tiles in index.flatten().split(max(1, BATCH_TILES // size) * size):

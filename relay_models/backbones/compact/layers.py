@@ -1,17 +1,21 @@
 """Transformer layers over the tokens of a tile."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from relay_models.backbones.tokens import from_mosaic, side_of, to_mosaic
+from relay_models.memory import in_cached_runs
+from relay_models.precision import dense, in_float32
 
 HEAD_WIDTH = 32
-_CACHED_TILES = 32
 
 
 def rms_norm(x: Tensor) -> Tensor:
-    return x * (x.square().mean(-1, keepdim=True) + 1e-6).rsqrt()
+    return functional.rms_norm(x, x.shape[-1:], eps=1e-6)
 
 
 def zero_linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
@@ -32,16 +36,21 @@ class Stem(nn.Module):
         self.condition = nn.Linear(conditions, width, bias=False)
         self.position = nn.Parameter(torch.zeros(tokens, width))
 
-    def forward(self, tokens: Tensor, conditions: Tensor, grid: tuple[int, int]) -> Tensor:
-        """[M, tokens, values] and [M or 1, conditions] -> float32 [M, tokens, width]."""
+    def gather(self, tokens: Tensor, grid: tuple[int, int]) -> Tensor:
+        """[M, tokens, values] -> each token, followed by what its neighbours share."""
         if torch.is_autocast_enabled(tokens.device.type):
             tokens = tokens.bfloat16()
-        mosaic = to_mosaic(tokens, grid)
-        height, width = mosaic.shape[1:3]
-        padded = functional.pad(mosaic[..., : self.shared], (0, 0, 1, 1, 1, 1))
-        around = [padded[:, y : y + height, x : x + width] for y in range(3) for x in range(3) if (y, x) != (1, 1)]
-        mixed = from_mosaic(self.mix(torch.cat([mosaic, *around], -1)), grid)
-        return mixed + (self.position + self.condition(conditions)[:, None])
+        padded = functional.pad(to_mosaic(tokens[..., : self.shared], grid), (0, 0, 1, 1, 1, 1))
+        side = side_of(tokens)
+        tiles = padded.unfold(1, side + 2, side).unfold(2, side + 2, side).movedim(3, 5).flatten(0, 2)
+        around = [tiles[:, y : y + side, x : x + side] for y in range(3) for x in range(3) if (y, x) != (1, 1)]
+        return torch.cat([tokens.unflatten(1, (side, side)), *around], 3).flatten(1, 2)
+
+    def forward(self, gathered: Tensor, conditions: Tensor) -> Tensor:
+        """What `gather` gave and [M or 1, conditions] -> float32 [M, tokens, width]."""
+        with in_float32(gathered):
+            offset = self.position + self.condition(conditions)[:, None]
+        return dense(self.mix, gathered) + offset
 
 
 class Mixer(nn.Module):
@@ -56,12 +65,16 @@ class Mixer(nn.Module):
         self.expand = nn.Linear(width, 3 * width)
         self.contract = zero_linear(3 * width, width, bias=False)
 
-    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
-        query, key, value = self.project(rms_norm(x)).unflatten(2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-        weights = torch.add(bias, query @ key.mT, alpha=HEAD_WIDTH**-0.5).softmax(-1)
-        x = x + self.merge((weights.to(value.dtype) @ value).transpose(1, 2).flatten(2))
-        hidden = self.expand(rms_norm(x)).relu()
-        return x + self.contract(hidden * hidden)
+    def forward(self, x: Tensor, bias: Tensor, mask: Tensor | None = None) -> Tensor:
+        """[M, tokens, width] -> the same. `bias` and `mask` broadcast to the scores, [M, heads, keys, queries]."""
+        heads = dense(self.project, rms_norm(x)).unflatten(2, (3, -1, HEAD_WIDTH))
+        query, key, value = heads.permute(2, 0, 3, 1, 4).contiguous()
+        scores = torch.add(bias, key @ query.mT, alpha=HEAD_WIDTH**-0.5)
+        # With the keys first, each vector operation of the softmax serves many queries, which halves its time.
+        weights = (scores if mask is None else scores + mask).softmax(2)
+        x = x + dense(self.merge, (weights.mT @ value).transpose(1, 2).flatten(2))
+        hidden = dense(self.expand, rms_norm(x), relu=True)
+        return x + dense(self.contract, hidden * hidden)
 
 
 class Layer(nn.Module):
@@ -73,7 +86,7 @@ class Layer(nn.Module):
     def __init__(self, width: int, side: int) -> None:
         super().__init__()
         places = torch.cartesian_prod(torch.arange(side), torch.arange(side))
-        apart = places[:, None] - places
+        apart = places - places[:, None]
         slopes = torch.logspace(0, -3, width // HEAD_WIDTH, base=2)[:, None, None]
         index = (apart[..., 0] + side - 1) * (2 * side - 1) + apart[..., 1] + side - 1
         self.register_buffer("offsets", index.flatten(), persistent=False)
@@ -81,30 +94,43 @@ class Layer(nn.Module):
         self.relative = nn.Parameter(torch.zeros(len(slopes), (2 * side - 1) ** 2))
         self.mixer = Mixer(width)
 
-    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """[M, tokens, width] -> the same. `mask`, [M, 1, tokens, tokens], is added to the attention scores."""
+    def bound(self) -> Callable[..., Tensor]:
+        """The layer as a function of [M, tokens, width] and perhaps a `mask`, with its position bias worked out."""
+        learned = self.relative.gather(1, self.offsets.expand(len(self.relative), -1))
         # The factor makes the bias learn as fast as the scores that it competes with.
-        bias = self.penalty + 4 * self.relative.index_select(1, self.offsets).view_as(self.penalty)
-        if self.training or len(x) <= _CACHED_TILES:
-            return self.mixer(x, bias if mask is None else bias + mask)
-        runs = [slice(start, start + _CACHED_TILES) for start in range(0, len(x), _CACHED_TILES)]
-        return torch.cat([self.mixer(x[run], bias if mask is None else bias + mask[run]) for run in runs])
+        bias = torch.add(self.penalty, learned.view_as(self.penalty), alpha=4)
+        bias = bias.bfloat16() if torch.is_autocast_enabled(bias.device.type) else bias
+        return lambda x, mask=None: self.mixer(x, bias, mask)
 
 
 class SeamLayer(Layer):
     """Attention within windows that are centred on the corners of tiles, so that no border shows."""
 
     def across(self, x: Tensor, grid: tuple[int, int]) -> Tensor:
-        side = side_of(x)
-        up, left = (side // 2 if tiles > 1 else 0 for tiles in grid)
-        # Rolling brings the picture's first rows and columns next to its last. They must not see each other.
-        wrapped = x.new_zeros(1, grid[0] * side, grid[1] * side, 1)
-        wrapped[:, :up] += 1
-        wrapped[:, :, :left] += 2
+        order, inverse, masks, kinds = _windows(grid, side_of(x), x.device)
+        tokens, layer = x.flatten(0, 1), self.bound()
+        firsts = torch.arange(0, len(tokens), len(order), device=x.device)[:, None]
 
-        def roll(tokens: Tensor, sign: int) -> Tensor:
-            return from_mosaic(to_mosaic(tokens, grid).roll((sign * up, sign * left), (1, 2)), grid)
+        def attend(places: Tensor, kinds: Tensor) -> Tensor:
+            return layer(tokens.index_select(0, places.flatten()).unflatten(0, places.shape), masks[kinds])
 
-        region = roll(from_mosaic(wrapped, grid), -1)
-        mask = torch.where(region == region.mT, 0.0, -1e4)[:, None].repeat(len(x) // len(region), 1, 1, 1)
-        return roll(self(roll(x, -1), mask), 1)
+        windows = in_cached_runs(attend, (firsts + order).view(x.shape[:2]), kinds.repeat(len(firsts)))
+        return windows.flatten(0, 1).index_select(0, (firsts + inverse).flatten()).view_as(x)
+
+
+@lru_cache(16)
+@torch.inference_mode(False)
+def _windows(grid: tuple[int, int], side: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """A picture's tokens in the order of its windows, the inverse of that order, a few masks, and each window's mask.
+
+    The windows wrap round, which brings the first rows and columns next to the last. They must not see each other.
+    """
+    up, left = (side // 2 if tiles > 1 else 0 for tiles in grid)
+    places = to_mosaic(torch.arange(grid[0] * grid[1] * side**2, device=device).view(-1, side**2, 1), grid)
+    region = torch.zeros_like(places)
+    region[:, :up] += 1
+    region[:, :, :left] += 2
+    order, region = (from_mosaic(values.roll((-up, -left), (1, 2)), grid)[..., 0] for values in (places, region))
+    regions, kinds = region.unique(dim=0, return_inverse=True)
+    masks = torch.where(regions[:, None] == regions[..., None], 0.0, -1e4)[:, None].bfloat16()
+    return order.flatten(), order.flatten().argsort(), masks, kinds

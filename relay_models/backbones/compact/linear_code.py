@@ -16,8 +16,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from relay_models.backbones.compact.equalizer import estimate
 from relay_models.backbones.compact.layers import zero_linear
 from relay_models.context import SNR_FEATURES, Context, Gains
+from relay_models.memory import in_cached_runs
 from relay_models.power import energy
 from relay_models.schedule import Schedule
 
@@ -122,24 +124,19 @@ class LinearCode(nn.Module):
     def equalize(self, y: Tensor, context: Context) -> tuple[Tensor, Tensor]:
         """Estimate the streams from the destination's symbols, complex [M, k].
 
-        Returns the estimates, complex [M, streams, lanes], and the share of each one's variance that they capture,
-        real [M or 1, streams, lanes or 1].
+        Returns what `estimate` does.
         """
-        modes, whitening = self._innovations(context, context.gains)
-        white = (whitening * y.unflatten(1, (1, -1, self.lanes))).sum(2, keepdim=True)
-        estimates, captured = (modes.conj() * white).sum(1), energy(modes).sum(1)
+        chunks = y.unflatten(1, (-1, self.lanes))
+        estimates, captured = self._estimate(chunks, context, context.gains)
         if self.fixed_gains and not context.as_assumed:
             # On a better link than any in training, shrink the cleaner estimates as the decoder expects.
-            expected = torch.minimum(captured, energy(self._innovations(context, context.assumed)[0]).sum(1))
+            silence = torch.zeros_like(chunks[: len(context.features), :, :1])
+            expected = torch.minimum(captured, self._estimate(silence, context, context.assumed)[1])
             estimates, captured = estimates * (expected / captured.clamp_min(1e-6)), expected
         return estimates, captured
 
-    def _innovations(self, context: Context, gains: Gains) -> tuple[Tensor, Tensor]:
-        """The destination's n chunks, recombined to be uncorrelated and of unit variance.
-
-        Returns their response to the streams, [M or 1, n, streams, lanes or 1], and the matrix that recombines them,
-        [M or 1, n, n, lanes or 1].
-        """
+    def _estimate(self, y: Tensor, context: Context, gains: Gains) -> tuple[Tensor, Tensor]:
+        """As `equalize`, for chunks [M, n, lanes]. Of the S-R link, only its strength in each chunk counts."""
         matrices, blocks = self.matrices(context), self._code(context).blocks
         chunks = len(blocks)
         sr, rd, sd = (gain.unflatten(1, (min(chunks, gain.shape[1]), -1)) for gain in gains)
@@ -147,38 +144,13 @@ class LinearCode(nn.Module):
         sent = sent * (chunks / sent.square().sum((1, 2), keepdim=True)).sqrt()
 
         # What the relay sends, as a response to the streams and to its own noise, with each block at its share of Pr.
-        strength = sr.abs().expand(-1, chunks, -1)
-        scale = (strength > 0) * (1 + strength**2).rsqrt()
-        routes = (matrices.relaying[:, :, None] * sent.mT[:, None]).flatten(1, 2)
-        signal = (routes @ (scale * strength)).unflatten(1, (chunks, -1))
-        noise = matrices.relaying[..., None] * scale[:, None]
-        present = (signal.square().sum(2) + noise.square().sum(2)).mean(2) @ blocks
+        snr = energy(sr.to(y.dtype)).mean(2)[:, None]
+        noise = matrices.relaying * ((snr > 0) * (1 + snr).rsqrt())
+        signal = (noise * snr.sqrt()) @ sent
+        present = (signal.square().sum(2) + noise.square().sum(2)) @ blocks
         wanted = chunks * functional.pad(context.relay_shares, (1, 0))
         level = (torch.cat([wanted[:, :1], wanted[:, 1:].sqrt()], 1) * present.clamp_min(1e-12).rsqrt()) @ blocks.T
-        path = (rd * level[..., None])[:, :, None]
 
-        response = (sd[:, :, None] * sent[..., None] + path * signal).to(torch.complex64)
-        own_noise = torch.eye(chunks, dtype=response.dtype, device=sent.device)[..., None]
-        noises = (part.expand(len(response), -1, -1, response.shape[3]) for part in (path * noise, own_noise))
-        rows = _orthonormal_rows(torch.cat([response, *noises], 2))
-        return rows[:, :, : sent.shape[2]], rows[:, :, -chunks:]
-
-
-def _orthonormal_rows(rows: Tensor) -> Tensor:
-    """Gram-Schmidt on [M, rows, columns, lanes].
-
-    A covariance would span twice the decibels, and need double precision. With the lanes last, every step is one long
-    vector operation, which is twice as fast as a solver that takes the small matrices one by one.
-    """
-    units = []
-    while rows.shape[1]:
-        first, rows = rows[:, :1], rows[:, 1:]
-        units.append(first * energy(first).sum(2, keepdim=True).rsqrt())
-        overlaps = (rows * units[-1].conj()).sum(2, keepdim=True)
-        rows = torch.addcmul(rows, -overlaps, units[-1])
-    return torch.cat(units, 1)
-
-
-def relative_level(estimates: Tensor, captured: Tensor) -> Tensor:
-    """[M]: a tile's power over that of an average tile, judged from its estimates."""
-    return (energy(estimates).mean((1, 2)) + 1e-4) / (captured.mean((1, 2)) + 1e-4)
+        channel = sd.to(y.dtype), rd.to(y.dtype), sent, level[..., None] * signal, level[..., None] * noise
+        varies = max(rd.shape[2], sd.shape[2]) > 1
+        return in_cached_runs(estimate, y, *channel) if varies else estimate(y, *channel)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import torch
@@ -11,18 +11,22 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from relay_models.backbones.compact.basis import PatchBasis
+from relay_models.backbones.compact.equalizer import relative_level
 from relay_models.backbones.compact.layers import Layer, SeamLayer, Stem, rms_norm, zero_linear
-from relay_models.backbones.compact.linear_code import LinearCode, relative_level
+from relay_models.backbones.compact.linear_code import LinearCode
 from relay_models.backbones.compact.tones import COEFFICIENTS, Tones
 from relay_models.backbones.tokens import from_tokens, to_tokens
 from relay_models.context import SNR_FEATURES, Context
+from relay_models.memory import in_cached_runs
 from relay_models.power import energy
+from relay_models.precision import dense, in_float32
 
 if TYPE_CHECKING:
     from relay_models.backbones.compact import Compact
     from relay_models.config import SystemConfig
 
 _NEIGHBOUR_VALUES = 48
+Pair = tuple[Tensor, Tensor]
 
 
 class Common(nn.Module):
@@ -47,10 +51,6 @@ class UsesCommon(nn.Module):
     def __init__(self, common: Common) -> None:
         super().__init__()
         object.__setattr__(self, "common", common)
-
-
-def _float32(like: Tensor) -> torch.autocast:
-    return torch.autocast(like.device.type, enabled=False)
 
 
 def _conditions(context: Context) -> Tensor:
@@ -79,33 +79,46 @@ class Encoder(UsesCommon):
 
     def encode(self, tiles: Tensor, context: Context, factors: Sequence[Tensor] = ()) -> Tensor:
         """`factors`, if there are any, multiply the output of each layer."""
-        common = self.common
-        with _float32(tiles):
-            coefficients = common.basis.analyse(tiles)
-        x = self.stem(coefficients, _conditions(context), context.grid)
-        for index, layer in enumerate(self.layers):
-            x = layer(x) * factors[index] if factors else layer(x)
-        with _float32(tiles):
-            normed = rms_norm(x)
-            free = rms_norm(self.head(x).flatten(1)).view(len(x), common.tokens, -1, 2)
-            # The bounds keep a tone from fading away before the decoder has learned to use it.
-            loudness = 1.9 * self.loudness(normed).tanh().exp()
-            phases = common.tones.phases(coefficients, common.tones.axes(context))
-            tones = torch.stack([phases.cos(), phases.sin()], -1) * loudness[..., None]
-            streams = torch.cat([free[:, :, :1], tones, free[:, :, 1:]], 2).transpose(1, 2).contiguous()
-            symbols = self.mix(torch.view_as_complex(streams).flatten(1), context)
+        layers = [layer.bound() for layer in self.layers if isinstance(layer, Layer)]
+        with in_float32(tiles):
+            coefficients = in_cached_runs(self.common.basis.analyse, tiles)
+            directions, rates = self.common.tones.axes(context)
+
+        def run(coefficients: Tensor, around: Tensor, conditions: Tensor, rates: Tensor, *factors: Tensor) -> Pair:
+            x = self.stem(around, conditions)
+            for index, layer in enumerate(layers):
+                x = layer(x) * factors[index] if factors else layer(x)
+            with in_float32(x):
+                return self._streams(x, coefficients, (directions, rates))
+
+        around = self.stem.gather(coefficients, context.grid)
+        streams, log_gain = in_cached_runs(run, coefficients, around, _conditions(context), rates, *factors)
+        with in_float32(tiles):
+            symbols = self.mix(streams, context)
             if self.tile_gain is None:
                 return symbols
-            detail = ((coefficients - coefficients.mean(1, keepdim=True)).square().mean((1, 2))[:, None] + 0.1).log()
-            log_gain = 0.2 * detail + 0.3 * self.tile_gain(torch.cat([normed.mean(1), detail], 1))
-            return symbols * (1.5 * (log_gain / 1.5).tanh()).exp() * energy(symbols).mean(1, keepdim=True).rsqrt()
+            return symbols * ((1.5 * (log_gain / 1.5).tanh()).exp() * energy(symbols).mean(1, keepdim=True).rsqrt())
+
+    def _streams(self, x: Tensor, coefficients: Tensor, axes: Pair) -> Pair:
+        """The columns end to end, complex [M, symbols], and the logarithm of each tile's gain, [M, 1]."""
+        normed = rms_norm(x)
+        free = rms_norm(dense(self.head, x).flatten(1)).view(*x.shape[:2], -1, 2)
+        # The bounds keep a tone from fading away before the decoder has learned to use it.
+        loudness = 1.9 * self.loudness(normed).tanh().exp()
+        phases = self.common.tones.phases(coefficients, axes)
+        tones = torch.stack([phases.cos(), phases.sin()], -1) * loudness[..., None]
+        columns = torch.view_as_complex(torch.cat([free[:, :, :1], tones, free[:, :, 1:]], 2)).mT.flatten(1)
+        if self.tile_gain is None:
+            return columns, x.new_zeros(len(x), 1)
+        detail = ((coefficients - coefficients.mean(1, keepdim=True)).square().mean((1, 2))[:, None] + 0.1).log()
+        return columns, 0.2 * detail + 0.3 * self.tile_gain(torch.cat([normed.mean(1), detail], 1))
 
 
 class Parity(UsesCommon):
     """A systematic source's second block: a learned combination of its first."""
 
     def forward(self, heard: Tensor, sent: Tensor, block: int, context: Context) -> Tensor:
-        with _float32(heard):
+        with in_float32(heard):
             return self.common.code.combine(self.common.code.matrices(context).parity, heard)
 
 
@@ -126,9 +139,9 @@ class RelayFunction(UsesCommon):
         values = to_tokens(heard, self.places)
         level = values.square().sum(2, keepdim=True).log1p()
         conditions = functional.pad(_conditions(context), (0, 1), value=6 * span.start / heard.shape[1] - 3)
-        hidden = functional.silu(self.expand(torch.cat([values, level], 2)) + self.condition(conditions)[:, None])
-        change = functional.linear(hidden, self.contract.weight[rows], self.contract.bias[rows])
-        with _float32(heard):
+        with in_float32(heard):
+            hidden = self.expand(torch.cat([values, level], 2)) + self.condition(conditions)[:, None]
+            change = functional.linear(functional.silu(hidden), self.contract.weight[rows], self.contract.bias[rows])
             return self.common.code.relay(heard, block, context) + from_tokens(change)
 
 
@@ -148,38 +161,50 @@ class Decoder(UsesCommon):
         self.head.weight.data *= 0.3
 
     def forward(self, y: Tensor, context: Context) -> Tensor:
-        with _float32(y):
+        with in_float32(y):
             estimates, captured = self.common.code.equalize(y, context)
         return self.decode(estimates, captured, context)
 
     def decode(self, estimates: Tensor, captured: Tensor, context: Context, factor: Tensor | None = None) -> Tensor:
         """Tiles from an equaliser's output. `factor` multiplies the tokens before the tones are read."""
-        common, tones, y = self.common, self.common.tones, estimates
-        with _float32(y):
+        common, y = self.common, estimates
+        layers = [layer.bound() for layer in self.layers if isinstance(layer, Layer)]
+        with in_float32(y):
             level = relative_level(estimates, captured)
             columns = (estimates * (2 * level.rsqrt())[:, None, None]).reshape(len(y), -1, common.tokens).mT
-            doubt = (1.01 - captured).log().expand(estimates.shape).reshape(len(y), -1, common.tokens).mT
-            tokens = torch.cat([torch.view_as_real(columns).flatten(2), 0.5 * doubt + 0.5], 2)
+            doubt = (0.5 * (1.01 - captured).log() + 0.5).expand(y.shape).reshape(len(y), -1, common.tokens).mT
+            tokens = torch.cat([torch.view_as_real(columns).flatten(2), doubt], 2)
             conditions = torch.cat([_conditions(context).expand(len(y), -1), level.log()[:, None]], 1)
-            heard, axes = columns[..., 1 : 1 + tones.count], tones.axes(context)
-        x = self.stem(tokens, conditions, context.grid)
-        for layer in self.layers[: -self.rounds]:
-            x = layer(x)
+            directions, rates = common.tones.axes(context)
+
+        def begin(around: Tensor, conditions: Tensor) -> Tensor:
+            x = self.stem(around, conditions)
+            for layer in layers[: -self.rounds]:
+                x = layer(x)
+            return x
+
+        def finish(x: Tensor, heard: Tensor, rates: Tensor) -> Tensor:
+            return self._read_tones(x, heard, (directions, rates), layers[-self.rounds :])
+
+        x = in_cached_runs(begin, self.stem.gather(tokens, context.grid), conditions)
         for seam in self.seams:
             assert isinstance(seam, SeamLayer)
             x = seam.across(x, context.grid)
-        if factor is not None:
-            x = x * factor
-        advance = x.new_zeros(heard.shape)
-        for layer, listen, trust in zip(self.layers[-self.rounds :], self.listen, self.trust, strict=True):
-            with _float32(y):
+        return in_cached_runs(finish, x if factor is None else x * factor, columns[..., 1 : 1 + common.tones.count], rates)
+
+    def _read_tones(self, x: Tensor, heard: Tensor, axes: Pair, layers: Sequence[Callable[[Tensor], Tensor]]) -> Tensor:
+        """The last layers, each of which is shown how the tones `heard` lie to the phases of the estimate so far."""
+        tones, advance = self.common.tones, x.new_zeros(heard.shape)
+        real, imaginary = heard.real.contiguous(), heard.imag.contiguous()
+        for layer, listen, trust in zip(layers, self.listen, self.trust, strict=True):
+            with in_float32(x):
                 coarse = functional.linear(x, self.head.weight[:COEFFICIENTS], self.head.bias[:COEFFICIENTS])
                 phases = tones.phases(coarse, axes) + advance
                 cos, sin = phases.cos(), phases.sin()
-                ahead, along = heard.imag * cos - heard.real * sin, heard.real * cos + heard.imag * sin
+                ahead, along = imaginary * cos - real * sin, real * cos + imaginary * sin
                 x = x + listen(torch.cat([ahead, along], 2))
             x = layer(x)
-            with _float32(y):
+            with in_float32(x):
                 advance = advance + (0.3 / self.rounds + trust(x)) * ahead
-        with _float32(y):
-            return common.basis.synthesise(tones.shifted(self.head(x), advance, axes))
+        with in_float32(x):
+            return self.common.basis.synthesise(tones.shifted(dense(self.head, x), advance, axes))

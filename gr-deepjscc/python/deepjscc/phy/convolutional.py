@@ -15,37 +15,49 @@ _STRIDE = 2
 _FAN = 1 << _STRIDE
 
 
-def _outputs(bits: np.ndarray) -> np.ndarray:
-    """Code bits for each input of `bits` [..., L] after the first `MEMORY`, which only fill the register."""
-    registers = np.lib.stride_tricks.sliding_window_view(bits, MEMORY + 1, axis=-1)[..., ::-1]
-    return (registers @ _TAPS.T % 2).reshape(*bits.shape[:-1], -1)
+def _branch_signs() -> np.ndarray:
+    """[code bits of a stride, branches]. A branch's number is the bits that it spans, with the oldest lowest."""
+    bits = np.arange(_STATES * _FAN)[:, None] >> np.arange(MEMORY + _STRIDE) & 1
+    code = np.hstack([bits[:, step : step + MEMORY + 1] @ _TAPS[:, ::-1].T % 2 for step in range(_STRIDE)])
+    return (1 - 2 * code.T[_SENT[: code.shape[1]]]).astype(np.float32)
 
 
-def _to_bits(values: np.ndarray, width: int) -> np.ndarray:
-    return values[:, None] >> np.arange(width)[::-1] & 1
+def _inverse_of_first_generator() -> np.ndarray:
+    response = np.zeros(STEPS, np.int64)
+    response[MEMORY] = 1
+    for step in range(1, MESSAGE_BITS):
+        response[MEMORY + step] = response[step : step + MEMORY] @ _TAPS[0, :0:-1] % 2
+    return response[MEMORY:].astype(np.float32)
 
 
-# A branch is numbered by the bits that it spans, oldest first: the old state at the top, the new state at the bottom.
-_BRANCH_SIGNS = (1 - 2 * _outputs(_to_bits(np.arange(_STATES * _FAN), MEMORY + _STRIDE))).T.astype(np.float32)
+_BRANCH_SIGNS, _INVERSE = _branch_signs(), _inverse_of_first_generator()
+_FIRST_OUTPUTS = np.flatnonzero(np.flatnonzero(_SENT) % len(_GENERATORS) == 0)
 
 
 def encode(message: np.ndarray) -> np.ndarray:
     """`MESSAGE_BITS` bits -> 480 code bits. The register starts and ends at zero."""
-    return _outputs(np.pad(message.astype(np.int64), MEMORY))[_SENT]
+    return np.array([np.convolve(message, taps) for taps in _TAPS]).T.ravel()[_SENT] & 1
 
 
 def decode(soft: np.ndarray) -> np.ndarray:
     """The likeliest message for 480 soft values, each positive for a code bit of 0."""
-    full = np.zeros(len(_SENT), np.float32)
-    full[_SENT] = soft
-    scores = (full.reshape(STEPS // _STRIDE, -1) @ _BRANCH_SIGNS).reshape(-1, _FAN, _STATES)
-    best = np.full(_STATES, -np.inf, np.float32)
+    # If the signs alone make a codeword, as they do at a good SNR, no other can be likelier.
+    hard = soft < 0
+    message = np.convolve(hard[_FIRST_OUTPUTS], _INVERSE)[:MESSAGE_BITS].astype(np.uint8) & 1
+    return message if np.array_equal(encode(message), hard) else _viterbi(soft)
+
+
+def _viterbi(soft: np.ndarray) -> np.ndarray:
+    scores = soft.astype(np.float32).reshape(STEPS // _STRIDE, -1) @ _BRANCH_SIGNS
+    best, pairs = np.full(_STATES, -np.inf, np.float32), np.empty(2 * _STATES, np.float32)
     best[0] = 0
-    for branches in scores:
-        branches += best.repeat(_FAN).reshape(_FAN, _STATES)
-        best = branches.max(0)
+    left, right = pairs[::2], pairs[1::2]
+    for leaving, even, odd in zip(scores.reshape(-1, _FAN, _STATES), scores[:, ::2], scores[:, 1::2], strict=True):
+        leaving += best
+        np.fmax(even, odd, out=pairs)
+        np.fmax(left, right, out=best)
     state, inputs = 0, []
-    for branches in scores[::-1]:
-        inputs.append(state % _FAN)
-        state = (int(branches[:, state].argmax()) * _STATES + state) // _FAN
-    return _to_bits(np.array(inputs[::-1]), _STRIDE).ravel()[:MESSAGE_BITS].astype(np.uint8)
+    for arriving in scores.reshape(-1, _STATES, _FAN)[::-1]:
+        newest, state = divmod(state * _FAN + int(arriving[state].argmax()), _STATES)
+        inputs.append(newest)
+    return (np.array(inputs[::-1], np.uint8)[:, None] >> np.arange(_STRIDE, dtype=np.uint8) & 1).ravel()[:MESSAGE_BITS]

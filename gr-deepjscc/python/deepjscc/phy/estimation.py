@@ -1,17 +1,18 @@
 """One sender's channel in one slot: a response smoothed over delay, times a phase smoothed over time."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.linalg import toeplitz
 
 from deepjscc.phy.layout import Pilots
-from deepjscc.phy.waveform import CELLS, EVEN, FFT_SIZE, Role, delay_cells, power, preamble
+from deepjscc.phy.waveform import CELLS, EVEN, FFT_SIZE, Role, delay_cells, mean_power, power, preamble
 
 _DELAYS = np.arange(-20, 33)
 _PATHS = delay_cells(_DELAYS).astype(np.complex128)
 _MATCHED = _PATHS.conj()
-_LAGS = delay_cells(_DELAYS[0] - _DELAYS).astype(np.complex128)
+_LAGS = delay_cells(_DELAYS[0] - _DELAYS).T.astype(np.complex128, order="C").view(np.float64)
+_TOEPLITZ = np.subtract.outer(_DELAYS, _DELAYS) + len(_DELAYS) - 1
 # Noise alone passes this ratio in about one preamble of 100,000.
 _PRESENT = 17.0
 _PROFILE_MEMORY = 0.7
@@ -46,7 +47,7 @@ class Estimate:
     @property
     def strength(self) -> float:
         """Mean power gain."""
-        return float(power(self.response).mean())
+        return mean_power(self.response)
 
 
 class ChannelEstimator:
@@ -62,7 +63,7 @@ class ChannelEstimator:
     def sight(self, cells: np.ndarray) -> Sighting | None:
         """Look for the preamble in `cells` [CELLS], whose odd subcarriers hold only noise."""
         cells = cells.astype(np.complex128)
-        noise = max(float(power(cells[~EVEN]).mean()), 1e-5 * float(power(cells).mean()))
+        noise = max(mean_power(cells[~EVEN]), 1e-5 * mean_power(cells))
         matched = cells * self._preamble.conj()
         profile = power(_MATCHED @ matched) / self._energy**2
         floor = noise / self._energy
@@ -81,10 +82,8 @@ class ChannelEstimator:
         agreement = (received * expected.conj()).sum(1) / noise
         weights = power(expected).sum(1) / noise
         times = pilots.symbols - sync
-        # The nearest of these must be within a fifth of a radian at the furthest symbol.
-        slopes = np.linspace(-_STEEPEST, _STEEPEST, 2 * max(30, 3 * int(np.abs(times).max()) // 4) + 1)
-        scores = 2 * (np.exp(-1j * np.outer(slopes, times)) @ agreement).real - (slopes / _SLOPE_SPREAD) ** 2 / 2
-        slope = float(slopes[scores.argmax()])
+        slopes, untwists = _trial_slopes(tuple(times.tolist()))
+        slope = float(slopes[(2 * (untwists @ agreement).real - (slopes / _SLOPE_SPREAD) ** 2 / 2).argmax()])
         agreement *= np.exp(-1j * slope * times)
         arrived = _arrived(weights - 2 * agreement.real) & received.any(1)
         anchor = float(self._energies @ power(sighting.response)) / noise
@@ -102,13 +101,22 @@ class ChannelEstimator:
         return Estimate(response, all_turns, slope, errors.ravel(), bool(arrived.all()))
 
     def _smooth(self, matched: np.ndarray, energies: np.ndarray, noise: float) -> np.ndarray:
-        normal = toeplitz(_LAGS @ energies) + np.diag(noise / self._prior)
+        lags = (energies @ _LAGS).view(np.complex128)
+        normal = np.concatenate([lags[:0:-1].conj(), lags])[_TOEPLITZ]
+        normal.flat[:: len(_DELAYS) + 1] += noise / self._prior
         return (np.linalg.solve(normal, _MATCHED @ matched) @ _PATHS).astype(np.complex64)
+
+
+@lru_cache(8)
+def _trial_slopes(times: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Slopes of which the nearest is within a fifth of a radian at the furthest of `times`, and what undoes each."""
+    slopes = np.linspace(-_STEEPEST, _STEEPEST, 2 * max(30, 3 * max(map(abs, times)) // 4) + 1)
+    return slopes, np.exp(-1j * np.outer(slopes, times))
 
 
 def _arrived(log_odds_lost: np.ndarray) -> np.ndarray:
     """False on the run of symbols, if there is one, whose pilots are far likelier missing than present."""
-    totals = np.r_[0, np.cumsum(log_odds_lost)]
+    totals = np.concatenate([[0], log_odds_lost.cumsum()])
     rises = totals - np.minimum.accumulate(totals)
     stop = int(rises.argmax())
     arrived = np.ones(len(log_odds_lost), bool)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from deepjscc.phy.waveform import CELLS, FFT_SIZE, PREFIX, RAMP, SUBCARRIERS, SYMBOL, delay_cells, tone, turn
+from deepjscc.phy.overlap import windows
+from deepjscc.phy.waveform import CELLS, FFT_SIZE, PREFIX, RAMP, SYMBOL, delay_cells, tone, turn
 
 EARLY = 10
 """Samples by which the FFT window starts before the prefix ends, so that a path may come early as well as late."""
@@ -20,8 +21,9 @@ def to_time(cells: np.ndarray) -> np.ndarray:
 
 
 def to_cells(periods: np.ndarray) -> np.ndarray:
-    """The inverse of `to_time`, which drops whatever lies off the subcarriers."""
-    return fft.fft(periods, norm="ortho")[..., SUBCARRIERS]
+    """The inverse of `to_time`, which drops whatever lies off the subcarriers. It overwrites `periods`."""
+    spectrum = fft.fft(periods, norm="ortho", overwrite_x=True)
+    return np.concatenate([spectrum[..., -_HALF:], spectrum[..., 1 : _HALF + 1]], axis=-1)
 
 
 def modulate(cells: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -32,18 +34,21 @@ def modulate(cells: np.ndarray, starts: np.ndarray) -> np.ndarray:
     whole = np.round(starts).astype(int)
     fractions = starts - whole
     periods = to_time(cells * delay_cells(fractions) if fractions.any() else cells)
-    symbols = np.concatenate([periods[:, -PREFIX:], periods, periods[:, :RAMP]], axis=1)
-    symbols[:, :RAMP] *= _RISE
-    symbols[:, -RAMP:] *= _RISE[::-1]
     samples = np.zeros(whole[-1] + SYMBOL + RAMP, np.complex64)
-    for start, symbol in zip(whole, symbols, strict=True):
-        samples[start : start + SYMBOL + RAMP] += symbol
+    windows(samples, FFT_SIZE)[whole + PREFIX] = periods
+    prefixes = periods[:, -PREFIX:]
+    prefixes[:, :RAMP] *= _RISE
+    windows(samples, PREFIX)[whole] += prefixes
+    windows(samples, RAMP)[whole + SYMBOL] += periods[:, :RAMP] * _RISE[::-1]
     return samples
 
 
 def demodulate(samples: np.ndarray, starts: np.ndarray, offset: float) -> np.ndarray:
     """Cells [M, CELLS] of the symbols at times `starts` [M] in `samples`, with the carrier `offset` taken out."""
-    windows = np.round(starts).astype(int) + PREFIX - EARLY
-    periods = np.lib.stride_tricks.sliding_window_view(samples, FFT_SIZE)[windows]
+    firsts = np.round(starts).astype(int) + PREFIX - EARLY
+    periods = windows(samples, FFT_SIZE)[firsts]
     periods *= tone(-offset, FFT_SIZE)
-    return to_cells(periods) * delay_cells(windows - starts - PREFIX) * turn(-offset * windows % 1)[:, None]
+    cells = to_cells(periods)
+    cells *= delay_cells(firsts - starts - PREFIX)
+    cells *= turn(-offset * firsts % 1)[:, None]
+    return cells

@@ -10,7 +10,7 @@ from deepjscc.phy.header import Header, header_cells
 from deepjscc.phy.layout import Layout
 from deepjscc.phy.ofdm import modulate
 from deepjscc.phy.peaks import limit_peaks
-from deepjscc.phy.waveform import CELLS, FFT_SIZE, LEVEL, SYMBOL, Role, power, preamble, tone
+from deepjscc.phy.waveform import CELLS, FFT_SIZE, LEVEL, SYMBOL, Role, mean_power, preamble, tone
 
 _AMPLITUDE = np.float32(LEVEL * math.sqrt(FFT_SIZE / CELLS))
 # A region that is louder than nominal is clipped higher, but only as far as full scale allows.
@@ -39,7 +39,7 @@ class Timing:
     stretch: float = 1.0
 
     def of_symbols(self, symbols: range) -> np.ndarray:
-        return self.start + np.asarray(symbols) * (SYMBOL * self.stretch)
+        return self.start + np.arange(symbols.start, symbols.stop) * (SYMBOL * self.stretch)
 
 
 def fill_grid(
@@ -66,7 +66,7 @@ def fill_grid(
     for span, region in zip(layout.spans, layout.regions, strict=True):
         if peak_control and sender in region.senders:
             cells = grid[span.start : span.stop]
-            cells[:] = limit_peaks(cells, float(np.clip(power(cells).mean(), 1, _LOUDEST)))
+            cells[:] = limit_peaks(cells, min(max(mean_power(cells), 1), _LOUDEST))
     sync = layout.sync[sender]
     grid[sync] = preamble(sender)
     grid[sync + 1] = limit_peaks(header_cells(header, sender), 1, passes=4)

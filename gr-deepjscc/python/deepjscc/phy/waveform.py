@@ -35,6 +35,8 @@ class Role(str, Enum):
 
 SENDERS = (Role.SOURCE, Role.RELAY)
 
+_CYCLES_PER_DELAY = (SUBCARRIERS / -FFT_SIZE).astype(np.float32)
+_FINE = np.arange(256.0)
 _QUARTERS = np.array([1, 1j, -1, -1j], np.complex64)
 # Powers of j, two bits each, found by a search for low peaks: 3.7 dB over the mean.
 _PREAMBLES = {
@@ -78,19 +80,27 @@ def turn(cycles: np.ndarray) -> np.ndarray:
 
 def tone(frequency: float, count: int) -> np.ndarray:
     """`count` samples of exp(2 pi j frequency n), as the product of a coarse and a fine table."""
-    fine = 256
-    coarse = np.arange(0, count, fine)
-    return np.outer(turn(frequency * coarse % 1), turn(frequency * np.arange(fine) % 1)).ravel()[:count]
+    coarse, fine = (turn(frequency * steps % 1) for steps in (np.arange(0, count, len(_FINE)), _FINE))
+    return (coarse[:, None] * fine).ravel()[:count]
 
 
 def delay_cells(delays: np.ndarray) -> np.ndarray:
     """What a delay of `delays` [M] samples multiplies the cells by: [M, CELLS]."""
-    return turn(np.outer(np.asarray(delays, np.float32), SUBCARRIERS.astype(np.float32) / -FFT_SIZE))
+    return turn(np.asarray(delays, np.float32)[:, None] * _CYCLES_PER_DELAY)
 
 
 def power(values: np.ndarray) -> np.ndarray:
     """Squared magnitudes."""
     return values.real**2 + values.imag**2
+
+
+def energy(values: np.ndarray) -> float:
+    """The sum of `power`, without making that array."""
+    return float(np.vdot(values, values).real)
+
+
+def mean_power(values: np.ndarray) -> float:
+    return energy(values) / values.size
 
 
 def decibels(ratio: float) -> float:
