@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from relay_models.settings import read_yaml
-
 WEIGHTS_DIR = Path(__file__).parent / "weights"
 DEFAULT_MODEL = "photo-fd-pf"
 
@@ -15,6 +13,8 @@ def names() -> list[str]:
 
 def scores() -> dict[str, Any]:
     """What `deepjscc eval --json` gave for each model, with the fingerprint of the weights that it was given."""
+    from relay_models.settings import read_yaml
+
     return read_yaml(WEIGHTS_DIR / "scores.yaml")
 
 

@@ -113,13 +113,18 @@ class Conditioner(nn.Module):
 
     def forward(self, plan: Plan, count: int, csi: Csi | None = None) -> Context:
         """The context of the N T tiles of `count` pictures, in the order that `csi` has them."""
-        values = (torch.as_tensor(value, dtype=torch.float32).to(self.bounds.device) for _, value in plan.link.items())
-        true_db = torch.stack(torch.broadcast_tensors(*values), -1).view(-1, 5)
+        values = [value for _, value in plan.link.items()]
+        if all(isinstance(value, int | float) for value in values):
+            true_db = self.bounds.new_tensor([values], dtype=torch.float32)
+        else:
+            fields = (torch.as_tensor(value, dtype=torch.float32).to(self.bounds.device) for value in values)
+            true_db = torch.stack(torch.broadcast_tensors(*fields), -1).view(-1, 5)
         if len(true_db) > 1:
             true_db = true_db.repeat_interleave(plan.tiles, 0)
         link_db = true_db.clamp(self.bounds[0], self.bounds[1])
-        features = (snr_db(link_db) - 5) / 5
-        assumed, planned, drives = map(_amplitudes, (snr_db(link_db), snr_db(true_db), true_db[:, _POWER_OF_LINK]))
+        levels_db = torch.cat([snr_db(link_db), snr_db(true_db), true_db[:, _POWER_OF_LINK]], 1)
+        features, levels = (levels_db[:, :3] - 5) / 5, (10 ** (levels_db / 20)).split(1, dim=1)
+        assumed, planned, drives = ((levels[n], levels[n + 1], levels[n + 2]) for n in (0, 3, 6))
         sr, rd, sd = (gain.to(torch.complex64) for gain in planned)
         label, sends = plan.schedule.label, len(plan.lengths) - 1
         logits = self.share_logits[label](features) if label in self.share_logits else features.new_zeros(1, sends)
@@ -134,8 +139,3 @@ _POWER_OF_LINK = [3, 4, 3]
 def snr_db(link_db: Tensor) -> Tensor:
     """The S-R, R-D and S-D SNRs, [..., 3], of links given as their five fields, [..., 5]."""
     return link_db[..., :3] + link_db[..., _POWER_OF_LINK]
-
-
-def _amplitudes(snrs_db: Tensor) -> Gains:
-    sr, rd, sd = (10 ** (snrs_db / 20)).split(1, dim=1)
-    return sr, rd, sd

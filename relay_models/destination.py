@@ -10,7 +10,7 @@ from relay_models.backbones.base import Networks
 from relay_models.channel import Csi, counter_phase
 from relay_models.config import SystemConfig
 from relay_models.context import Context, pick
-from relay_models.node import Node, checked
+from relay_models.node import Node, checked, sharing_cores
 from relay_models.plan import Plan
 from relay_models.power import energy
 from relay_models.tiling import join_tiles, sending_order
@@ -32,6 +32,7 @@ class Destination(Node):
         self.decoder = networks.decoder
         self.classifier = networks.classifier
 
+    @sharing_cores
     def forward(self, y_d: Tensor, plan: Plan, csi: Csi | None = None, labels: Tensor | None = None) -> Reconstruction:
         self._check(plan, "y_d", y_d, (plan.tiles, self.config.symbols), torch.complex64)
         self._check_csi(csi, y_d)
@@ -41,7 +42,7 @@ class Destination(Node):
         by_rows = order if isinstance(order, slice) else order.argsort()
 
         def heard(tiles: Tensor | slice, grid: tuple[int, int]) -> tuple[Tensor, Context]:
-            """The symbols and the context of tiles that are counted row by row, with the direct link's phase removed."""
+            """The symbols and the context of tiles, counted row by row, with the direct link's phase removed."""
             sent = tiles if isinstance(by_rows, slice) else by_rows[tiles]
             known = context.select(sent, grid)
             if not told:
@@ -53,11 +54,12 @@ class Destination(Node):
         def decode(tiles: Tensor | slice, grid: tuple[int, int]) -> Tensor:
             symbols, known = heard(tiles, grid)
             decoded = self.decoder(symbols, *([] if logits is None else [pick(logits, tiles)]), known)
-            return checked("decoder", decoded, (len(symbols), 3, plan.tile, plan.tile), torch.float32)
+            decoded = checked("decoder", decoded, (len(symbols), 3, plan.tile, plan.tile), torch.float32)
+            return decoded if self.training else decoded.clamp(0, 1)
 
         logits = None if self.classifier is None else self._run(lambda *piece: self._classify(*heard(*piece)), y)
         images = join_tiles(self._run(decode, y, plan.grid).unflatten(0, (-1, plan.tiles)), plan)
-        return Reconstruction(images if self.training else images.clamp(0, 1), logits)
+        return Reconstruction(images, logits)
 
     def _classify(self, y: Tensor, context: Context) -> Tensor:
         assert self.classifier is not None

@@ -1,4 +1,4 @@
-"""Picture quality. Images are float [N, 3, H, W] in 0..1; every metric rounds them to 8 bits and is per image."""
+"""Picture quality. Images are float [N, 3, H, W] in 0..1, or uint8. Every metric is per image, on 8-bit levels."""
 
 import math
 from collections.abc import Sequence
@@ -7,30 +7,42 @@ import numpy as np
 import torch
 from scipy.special import stdtrit
 from torch import Tensor
-from torch.nn import functional
 
 PEAK = 255.0
 MAX_PSNR_DB = 100.0
 _WINDOW, _WINDOW_SIGMA = 11, 1.5
+_BAND_PIXELS, _FEWEST_ROWS = 2**15, 32
 
 
 def to_images(pixels: np.ndarray) -> Tensor:
     """uint8 [N, H, W, 3] -> float [N, 3, H, W] in 0..1."""
-    return torch.from_numpy(np.ascontiguousarray(pixels.transpose(0, 3, 1, 2), np.float32)) / PEAK
+    return torch.from_numpy(np.array(pixels.transpose(0, 3, 1, 2), np.float32, order="C")).div_(PEAK)
 
 
 def to_pixels(images: Tensor) -> np.ndarray:
     """float [N, 3, H, W] in 0..1 -> uint8 [N, H, W, 3], clipped and rounded."""
-    return _levels(images).to(torch.uint8).permute(0, 2, 3, 1).contiguous().cpu().numpy()
+    pixels = np.empty((len(images), *images.shape[2:], images.shape[1]), np.uint8)
+    for rows in _bands(images):
+        for colour, plane in enumerate(_levels(images[:, :, rows]).to(torch.uint8).cpu().numpy().swapaxes(0, 1)):
+            pixels[:, rows, :, colour] = plane
+    return pixels
 
 
 def _levels(images: Tensor) -> Tensor:
-    return (images.detach().float().clamp(0, 1) * PEAK).round()
+    if images.dtype == torch.uint8:
+        return images.to(torch.float32, memory_format=torch.contiguous_format)
+    return images.detach().float().clamp(0, 1).mul_(PEAK).round_()
+
+
+def _bands(images: Tensor, overlap: int = 0) -> list[slice]:
+    """Runs of rows that bound the working memory. Each shares its last `overlap` rows with the next."""
+    step = max(_BAND_PIXELS // (len(images) * images.shape[3]), _FEWEST_ROWS)
+    return [slice(top, top + step + overlap) for top in range(0, images.shape[2] - overlap, step)]
 
 
 def squared_error(a: Tensor, b: Tensor) -> Tensor:
     """Squared error of each pixel, [N, H, W], in grey levels squared and averaged over the colours."""
-    return (_levels(a) - _levels(b)).square().mean(1)
+    return torch.cat([(_levels(a[:, :, rows]) - _levels(b[:, :, rows])).square_().mean(1) for rows in _bands(a)], 1)
 
 
 def mse(a: Tensor, b: Tensor) -> Tensor:
@@ -53,30 +65,34 @@ def ssim(a: Tensor, b: Tensor) -> Tensor:
 
     The window is cut down to fit a picture that is smaller than it.
     """
-    return torch.stack([_plane_ssim(a[:, colour], b[:, colour]) for colour in range(a.shape[1])]).mean(0)
+    height, width = (size - min(_WINDOW, size) + 1 for size in a.shape[2:])
+    bands = _bands(a, a.shape[2] - height)
+    sums = [_similarities(a[:, :, rows], b[:, :, rows]).sum((1, 2, 3)) for rows in bands]
+    return torch.stack(sums).sum(0) / (a.shape[1] * height * width)
 
 
-def _plane_ssim(a: Tensor, b: Tensor) -> Tensor:
+def _similarities(a: Tensor, b: Tensor) -> Tensor:
     # Centring keeps the variances, which are differences of large squares, accurate in float32.
     centre = PEAK / 2
-    x, y = _levels(a) - centre, _levels(b) - centre
-    mean_x, mean_y, squares, product = _blur(torch.stack([x, y, x * x + y * y, x * y], 1)).unbind(1)
+    x, y = _levels(a).sub_(centre), _levels(b).sub_(centre)
+    mean_x, mean_y, squares, product = map(_blur, (x, y, torch.addcmul(x * x, y, y), x * y))
     c1, c2 = (0.01 * PEAK) ** 2, (0.03 * PEAK) ** 2
-    structure = (2 * (product - mean_x * mean_y) + c2) / (squares - mean_x**2 - mean_y**2 + c2)
-    mean_x, mean_y = mean_x + centre, mean_y + centre
-    luminance = (2 * mean_x * mean_y + c1) / (mean_x**2 + mean_y**2 + c1)
-    return (luminance * structure).mean((1, 2))
+    both, apart = mean_x * mean_y, (mean_x - mean_y).square_()
+    covariance = product.sub_(both).mul_(2).add_(c2)
+    structure = covariance / squares.sub_(apart).sub_(both, alpha=2).add_(c2)
+    agreement = (mean_x.add_(centre) * mean_y.add_(centre)).mul_(2).add_(c1)
+    return structure.mul_(agreement).div_(apart.add_(agreement))
 
 
-def _blur(maps: Tensor) -> Tensor:
-    count = maps.shape[1]
+def _blur(planes: Tensor) -> Tensor:
     for axis in (2, 3):
-        size = min(_WINDOW, maps.shape[axis])
-        offsets = torch.arange(size, device=maps.device) - (size - 1) / 2
-        window = torch.softmax(-(offsets**2) / (2 * _WINDOW_SIGMA**2), 0)
-        kernel = window[:, None] if axis == 2 else window[None, :]
-        maps = functional.conv2d(maps, kernel.expand(count, 1, -1, -1), groups=count)
-    return maps
+        size = min(_WINDOW, planes.shape[axis])
+        window = torch.softmax(-((torch.arange(size) - (size - 1) / 2) ** 2) / (2 * _WINDOW_SIGMA**2), 0).tolist()
+        shifts = [planes.narrow(axis, start, planes.shape[axis] - size + 1) for start in range(size)]
+        planes = shifts[0] * window[0]
+        for shifted, weight in zip(shifts[1:], window[1:], strict=True):
+            planes.add_(shifted, alpha=weight)
+    return planes
 
 
 def mean_interval(values: Tensor | np.ndarray | Sequence[float]) -> tuple[float, float]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +15,8 @@ from relay_models.errors import InputError
 from relay_models.link import Decibels
 from relay_models.memory import keep_freed_memory
 from relay_models.plan import Plan
-from relay_models.tiling import pieces
+from relay_models.runs import using_cores
+from relay_models.tiling import BATCH_TILES, pieces
 
 Network = Callable[[Tensor | slice, tuple[int, int]], Tensor]
 """Given the indices of some tiles, or a slice for all of them, and the grid that they form, gives their outputs."""
@@ -60,7 +63,8 @@ class Node(nn.Module):
         total = len(like)
         reach = self.config.backbone.reach if grid != (1, 1) else 0
         with torch.autocast(like.device.type, torch.bfloat16, enabled=self.bf16):
-            parts = [] if self.training or total == 1 else list(pieces(total // (grid[0] * grid[1]), grid, reach))
+            whole = self.training or (total <= BATCH_TILES and not reach)
+            parts = [] if whole else list(pieces(total // (grid[0] * grid[1]), grid, reach))
             if len(parts) <= 1:
                 return network(slice(None), grid if reach else (1, 1))
             for piece in parts:
@@ -69,6 +73,20 @@ class Node(nn.Module):
                     output = part.new_empty(total, *part.shape[1:])
                 output.index_copy_(0, piece.tiles[piece.keep].to(part.device), part[piece.keep])
         return output
+
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def sharing_cores(method: Method) -> Method:
+    """For a node's entry point: in inference, a backbone that works in runs shares out the cores by itself."""
+
+    @wraps(method)
+    def call(node: Node, *arguments: Any, **options: Any) -> Any:
+        with using_cores(for_runs=node.config.backbone.works_in_runs and not node.training):
+            return method(node, *arguments, **options)
+
+    return cast(Method, call)
 
 
 def checked(network: str, output: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:

@@ -48,6 +48,13 @@ def _to_rgb(image: Image.Image) -> np.ndarray:
     return np.array(image.convert("RGB"))
 
 
+def checked_pixels(pixels: np.ndarray) -> np.ndarray:
+    """An array from a user's program, if it is a picture."""
+    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
+        raise InputError(f"a picture must be uint8 [H, W, 3], not {pixels.dtype} {list(pixels.shape)}")
+    return pixels
+
+
 def resize_picture(pixels: np.ndarray, size: tuple[int, int] | None) -> np.ndarray:
     """The whole of uint8 [H, W, 3] at `size` (height, width), whatever its shape. None leaves it as it is."""
     if size is None or pixels.shape[:2] == size:

@@ -1,6 +1,7 @@
 """All that the three nodes must agree on before a picture is sent."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from relay_models.errors import InputError
 from relay_models.link import Link
@@ -51,7 +52,7 @@ class Plan:
         """Complex channel uses for the whole picture."""
         return self.tiles * self.schedule.symbols
 
-    @property
+    @cached_property
     def groups(self) -> tuple[int, ...]:
         """Tiles in each group, in time order. Sizes differ by at most one."""
         count = -(-self.tiles // self.group_limit)

@@ -13,6 +13,8 @@ def group_mean(values: Tensor, groups: tuple[int, ...]) -> Tensor:
     """Replace each tile's value, [N, T], by the mean over its group. `groups` gives their sizes."""
     if len(groups) == values.shape[1]:
         return values
+    if len(groups) == 1:
+        return values.mean(1, keepdim=True).expand_as(values)
     sizes = torch.tensor(groups, device=values.device)
     owner = torch.repeat_interleave(sizes, output_size=values.shape[1])
     return (values.new_zeros(len(values), len(groups)).index_add(1, owner, values) / sizes)[:, owner]

@@ -11,7 +11,7 @@ from relay_models.channel import Csi, counter_phase
 from relay_models.config import SystemConfig
 from relay_models.context import Context, pick
 from relay_models.errors import InputError
-from relay_models.node import Node, checked, linear_power
+from relay_models.node import Node, checked, linear_power, sharing_cores
 from relay_models.plan import Plan
 from relay_models.power import RecordedStatistics, energy, normalize_energy
 
@@ -41,6 +41,7 @@ class Relay(Node):
         self.function = function
         self.statistics = RecordedStatistics() if config.records_relay_power else None
 
+    @sharing_cores
     def step(
         self, y: Tensor, block: int, state: RelayState | None, plan: Plan, csi: Csi | None = None
     ) -> tuple[Tensor, RelayState]:
@@ -59,6 +60,7 @@ class Relay(Node):
         symbols, state = self._advance(y, state, plan, context, csi)
         return self._amplify(symbols, plan), state
 
+    @sharing_cores
     def forward(self, y_r: Tensor, plan: Plan, csi: Csi | None = None, labels: Tensor | None = None) -> Tensor:
         """Step through whole codewords: complex64 [N, T, k] heard -> [N, T, k] sent, zero in the silent blocks."""
         self._check(plan, "y_r", y_r, (plan.tiles, self.config.symbols), torch.complex64)
@@ -79,15 +81,14 @@ class Relay(Node):
         heard = (*(state.heard if state else ()), self.equalize(y.flatten(0, 1), context))
         sent = state.sent if state else (torch.zeros_like(heard[0]),)
         block = len(heard) - 1
-        known = self._remembered(heard, plan), self._remembered(sent, plan)
 
         def process(tiles: Tensor | slice, grid: tuple[int, int]) -> Tensor:
             assert self.function is not None
-            inputs = [pick(symbols, tiles) for symbols in known]
+            inputs = [self._remembered([pick(part, tiles) for part in blocks], plan) for blocks in (heard, sent)]
             symbols = self.function(*inputs, block, context.select(tiles, grid))
             return checked("relay function", symbols, (len(inputs[0]), plan.lengths[block + 1]), torch.complex64)
 
-        symbols = self._run(process, known[0]).unflatten(0, (len(y), plan.tiles))
+        symbols = self._run(process, heard[0]).unflatten(0, (len(y), plan.tiles))
         if self.statistics is None:
             share = context.relay_shares[:: plan.tiles, block]
             symbols = normalize_energy(symbols, share * sum(plan.lengths[1:]), plan.groups)
@@ -106,7 +107,7 @@ class Relay(Node):
         weight = gain.abs() / context.planned[0] if self.config.channel == "rayleigh" else gain != 0
         return y * (counter_phase(gain) * weight * (1 + energy(gain)).rsqrt())
 
-    def _remembered(self, blocks: tuple[Tensor, ...], plan: Plan) -> Tensor:
+    def _remembered(self, blocks: list[Tensor], plan: Plan) -> Tensor:
         """The blocks in their places in a codeword, with zeros for the forgotten and the future (eqs. 22 and 34)."""
         first = max(0, len(blocks) - (self.config.memory or len(blocks)))
         before, after = sum(plan.lengths[:first]), sum(plan.lengths[len(blocks) :])

@@ -1,9 +1,14 @@
 """What a classifying system says of a picture."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -14,9 +19,9 @@ class Verdict:
     confidence: float
 
     @classmethod
-    def of(cls, logits: np.ndarray, classes: Sequence[str]) -> "Verdict":
+    def of(cls, logits: np.ndarray, classes: Sequence[str]) -> Verdict:
         """From one picture's logits, [classes]."""
-        return cls(classes[int(logits.argmax())], float(1 / np.exp(logits - logits.max()).sum()))
+        return cls(classes[int(logits.argmax())], float(1 / (math.e ** (logits - logits.max())).sum()))
 
     def __str__(self) -> str:
         return f"{self.name if self.name.isprintable() else ascii(self.name)} ({self.confidence:.0%})"

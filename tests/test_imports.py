@@ -59,7 +59,7 @@ def test_only_the_blocks_import_gnu_radio(package):
     ("code", "absent"),
     [
         ("import deepjscc", {"gnuradio", "torch"}),
-        ("import deepjscc.cli", {"gnuradio", "torch", "matplotlib", "scipy"}),
+        ("import deepjscc.cli", {"gnuradio", "torch", "matplotlib", "scipy", "numpy", "pydantic", "yaml"}),
         ("from deepjscc import blocks as b; b.Encoder(); b.Relay(); b.Decoder(); b.RelayChannel()", {"torch", "PyQt5"}),
     ],
 )

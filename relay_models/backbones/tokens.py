@@ -27,12 +27,12 @@ def to_symbols(values: Tensor) -> Tensor:
 
 def to_tokens(symbols: Tensor, count: int) -> Tensor:
     """Complex [M, n] -> real [M, count, 2 n / count]. Consecutive symbols belong to different tokens."""
-    return torch.view_as_real(symbols.unflatten(1, (-1, count))).transpose(1, 2).flatten(2)
+    return torch.view_as_real(symbols.unflatten(1, (-1, count)).mT.contiguous()).flatten(2)
 
 
 def from_tokens(tokens: Tensor) -> Tensor:
     """The inverse of `to_tokens`."""
-    return torch.view_as_complex(tokens.float().unflatten(2, (-1, 2)).transpose(1, 2).contiguous()).flatten(1)
+    return torch.view_as_complex(tokens.float().unflatten(2, (-1, 2)).contiguous()).mT.flatten(1)
 
 
 def to_mosaic(tokens: Tensor, grid: tuple[int, int]) -> Tensor:

@@ -24,6 +24,16 @@ from relay_sim.data import Dataset, Split
 
 Fading = bool | Literal["fast"]
 FADING_CHANNELS: dict[Fading, str] = {False: "awgn", True: "rayleigh", "fast": "fast-rayleigh"}
+Answer = tuple[int, float]
+"""A class's place among the system's, and the probability that was given to it."""
+NO_ANSWER: Answer = -1, 0.0
+
+
+def answers_in(logits: Tensor | None) -> list[Answer]:
+    if logits is None:
+        return []
+    confidences, places = logits.softmax(1).max(1)
+    return list(zip(places.tolist(), confidences.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class Tally:
 
     def __init__(self, *, with_ssim: bool = True, labels: Tensor | None = None) -> None:
         self._with_ssim, self._labels = with_ssim, labels
-        self._logits: list[Tensor] = []
+        self._answers: list[Answer] = []
         self._mse: list[Tensor] = []
         self._ssim: list[Tensor] = []
         self._symbols = 0.0
@@ -59,15 +69,14 @@ class Tally:
         self._pixels = torch.zeros(2, dtype=torch.float64)
 
     def add(
-        self, sent: Tensor, received: Tensor, symbols: float, tile: int | None = None, logits: Tensor | None = None
+        self, sent: Tensor, received: Tensor, symbols: float, tile: int | None = None, answers: Iterable[Answer] = ()
     ) -> None:
         """Count a batch that took `symbols` channel uses a picture, in tiles of `tile` pixels a side."""
         error = metrics.squared_error(sent, received).cpu()
         self._mse.append(error.mean((1, 2)))
         if self._with_ssim:
             self._ssim.append(metrics.ssim(sent, received).cpu())
-        if logits is not None:
-            self._logits.append(logits.cpu())
+        self._answers += answers
         self._symbols += symbols * len(sent)
         if tile is not None and max(error.shape[1:]) > tile:
             border = beside_seams(error.shape[1:], tile)
@@ -82,17 +91,16 @@ class Tally:
 
     @property
     def right(self) -> Tensor | None:
-        """Whether each picture so far was given its true class. A lost picture's logits are NaN, and it was not."""
-        if self._labels is None or not self._logits:
+        """Whether each picture so far was given its true class."""
+        if self._labels is None or not self._answers:
             return None
-        best, answers = torch.cat(self._logits).max(1)
-        return (answers == self._labels[: len(answers)]) & ~best.isnan()
+        return torch.tensor([place for place, _ in self._answers]) == self._labels[: len(self._answers)]
 
     def _classification(self) -> dict[str, float]:
         if (right := self.right) is None:
             return {}
         accuracy, interval = metrics.mean_interval(right)
-        confidence = float(torch.cat(self._logits).softmax(1).amax(1).nan_to_num().mean())
+        confidence = float(np.mean([confidence for _, confidence in self._answers]))
         return {"accuracy": accuracy, "accuracy_interval": interval, "confidence": confidence}
 
     def scores(self) -> Scores:
@@ -195,7 +203,7 @@ def evaluate(
     for images, plan, sent in transmissions(
         system, batches, link, seed, assumed_link=assumed_link, alpha=alpha, fading=fading, send=send
     ):
-        tally.add(images, sent.images, plan.symbols, plan.tile, sent.logits)
+        tally.add(images, sent.images, plan.symbols, plan.tile, answers_in(sent.logits))
     return tally.scores()
 
 

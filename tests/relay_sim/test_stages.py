@@ -13,7 +13,7 @@ from relay_models.losses import log_mse
 from relay_models.shipped import CONFIG_DIR
 from relay_sim.commands import app, run
 from relay_sim.data import open_dataset
-from relay_sim.evaluation import Tally, labels_for
+from relay_sim.evaluation import NO_ANSWER, Tally, answers_in, labels_for
 from relay_sim.recipe import fine_tuning
 from relay_sim.sweep.points import expand, models_of
 from relay_sim.sweep.results import Measurement, Row, with_gains
@@ -189,7 +189,7 @@ def test_labels_are_matched_by_name(mtml_run, class_folders):
 
 def test_a_lost_picture_is_never_right():
     tally, images = Tally(with_ssim=False, labels=torch.tensor([0, 0, 0, 1, 1])), torch.zeros(4, 3, 2, 2)
-    tally.add(images, images, 1, logits=torch.tensor([[9, 0], [torch.nan] * 2, [0, 9], [0, 9]]))
+    tally.add(images, images, 1, answers=[(0, 0.9), NO_ANSWER, *answers_in(torch.tensor([[0.0, 9], [0, 9]]))])
     assert (tally.right.tolist(), tally.scores().accuracy) == ([True, False, False, True], 0.5)
 
 

@@ -9,7 +9,9 @@ from relay_models.power import energy
 _LOADING = 1e-5
 
 
-def estimate(y: Tensor, sd: Tensor, rd: Tensor, direct: Tensor, relayed: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+def estimate(
+    y: Tensor, sd: Tensor, rd: Tensor, direct: Tensor, relayed: Tensor, noise: Tensor
+) -> tuple[Tensor, Tensor]:
     """Estimate streams s of unit variance from y = sd (direct s) + rd (relayed s + noise u) + v, in each lane.
 
     u and v are white noise of unit variance. `y` is complex [M, n, lanes], and the gains `sd` and `rd` are complex

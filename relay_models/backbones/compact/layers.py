@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from relay_models.backbones.tokens import from_mosaic, side_of, to_mosaic
-from relay_models.memory import in_cached_runs
 from relay_models.precision import dense, in_float32
+from relay_models.runs import in_runs
 
 HEAD_WIDTH = 32
 
@@ -114,7 +114,7 @@ class SeamLayer(Layer):
         def attend(places: Tensor, kinds: Tensor) -> Tensor:
             return layer(tokens.index_select(0, places.flatten()).unflatten(0, places.shape), masks[kinds])
 
-        windows = in_cached_runs(attend, (firsts + order).view(x.shape[:2]), kinds.repeat(len(firsts)))
+        windows = in_runs(attend, (firsts + order).view(x.shape[:2]), kinds.repeat(len(firsts)))
         return windows.flatten(0, 1).index_select(0, (firsts + inverse).flatten()).view_as(x)
 
 

@@ -19,8 +19,8 @@ from torch.nn import functional
 from relay_models.backbones.compact.equalizer import estimate
 from relay_models.backbones.compact.layers import zero_linear
 from relay_models.context import SNR_FEATURES, Context, Gains
-from relay_models.memory import in_cached_runs
 from relay_models.power import energy
+from relay_models.runs import in_runs
 from relay_models.schedule import Schedule
 
 if TYPE_CHECKING:
@@ -153,4 +153,4 @@ class LinearCode(nn.Module):
 
         channel = sd.to(y.dtype), rd.to(y.dtype), sent, level[..., None] * signal, level[..., None] * noise
         varies = max(rd.shape[2], sd.shape[2]) > 1
-        return in_cached_runs(estimate, y, *channel) if varies else estimate(y, *channel)
+        return in_runs(estimate, y, *channel) if varies else estimate(y, *channel)

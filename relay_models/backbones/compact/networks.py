@@ -17,9 +17,9 @@ from relay_models.backbones.compact.linear_code import LinearCode
 from relay_models.backbones.compact.tones import COEFFICIENTS, Tones
 from relay_models.backbones.tokens import from_tokens, to_tokens
 from relay_models.context import SNR_FEATURES, Context
-from relay_models.memory import in_cached_runs
 from relay_models.power import energy
 from relay_models.precision import dense, in_float32
+from relay_models.runs import in_runs
 
 if TYPE_CHECKING:
     from relay_models.backbones.compact import Compact
@@ -81,7 +81,7 @@ class Encoder(UsesCommon):
         """`factors`, if there are any, multiply the output of each layer."""
         layers = [layer.bound() for layer in self.layers if isinstance(layer, Layer)]
         with in_float32(tiles):
-            coefficients = in_cached_runs(self.common.basis.analyse, tiles)
+            coefficients = in_runs(self.common.basis.analyse, tiles)
             directions, rates = self.common.tones.axes(context)
 
         def run(coefficients: Tensor, around: Tensor, conditions: Tensor, rates: Tensor, *factors: Tensor) -> Pair:
@@ -92,7 +92,7 @@ class Encoder(UsesCommon):
                 return self._streams(x, coefficients, (directions, rates))
 
         around = self.stem.gather(coefficients, context.grid)
-        streams, log_gain = in_cached_runs(run, coefficients, around, _conditions(context), rates, *factors)
+        streams, log_gain = in_runs(run, coefficients, around, _conditions(context), rates, *factors)
         with in_float32(tiles):
             symbols = self.mix(streams, context)
             if self.tile_gain is None:
@@ -186,11 +186,11 @@ class Decoder(UsesCommon):
         def finish(x: Tensor, heard: Tensor, rates: Tensor) -> Tensor:
             return self._read_tones(x, heard, (directions, rates), layers[-self.rounds :])
 
-        x = in_cached_runs(begin, self.stem.gather(tokens, context.grid), conditions)
+        x = in_runs(begin, self.stem.gather(tokens, context.grid), conditions)
         for seam in self.seams:
             assert isinstance(seam, SeamLayer)
             x = seam.across(x, context.grid)
-        return in_cached_runs(finish, x if factor is None else x * factor, columns[..., 1 : 1 + common.tones.count], rates)
+        return in_runs(finish, x if factor is None else x * factor, columns[..., 1 : 1 + common.tones.count], rates)
 
     def _read_tones(self, x: Tensor, heard: Tensor, axes: Pair, layers: Sequence[Callable[[Tensor], Tensor]]) -> Tensor:
         """The last layers, each of which is shown how the tones `heard` lie to the phases of the estimate so far."""

@@ -8,7 +8,6 @@ import typer
 
 from relay_models.errors import InputError
 from relay_models.link import Link
-from relay_models.settings import parse_ratio
 
 DEFAULT_LINK = Link()
 
@@ -45,6 +44,8 @@ VirtualOption = Annotated[bool, typer.Option("--virtual", help="A dry run: use t
 
 
 def _share(text: str) -> float:
+    from relay_models.settings import parse_ratio
+
     share = float(parse_ratio(text))
     if not 0 < share < 1:
         raise InputError("alpha must lie between 0 and 1")

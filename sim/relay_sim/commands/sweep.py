@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from relay_models.errors import InputError
-from relay_models.settings import merge, parse_overrides, read_yaml, suggestion
 from relay_models.shipped import CONFIG_DIR
 from relay_sim.commands.options import (
     BenchOption,
@@ -94,6 +93,8 @@ def reproduce(
     as_json: JsonOption = False,
 ) -> None:
     """Rerun an experiment of either paper, by default with small models and a short budget."""
+    from relay_models.settings import read_yaml, suggestion
+
     files = {path.stem: path for path in sorted((CONFIG_DIR / "sweeps").glob("*.yaml"), key=_natural_order)}
     if name is None:
         titles = {stem: read_yaml(path)["title"] for stem, path in files.items()}
@@ -126,6 +127,8 @@ def _parse_shard(text: str | None) -> tuple[int, int] | None:
 def _overrides(
     assignments: list[str] | None, data: str | None, limit: int | None, steps: int | None, seeds: int | None
 ) -> dict[str, Any]:
+    from relay_models.settings import merge, parse_overrides
+
     training = steps and {"steps": steps, "minutes": None, "epochs": None}
     given = {"data": data, "limit": limit, "seeds": seeds, "training": training}
     return merge(parse_overrides(assignments or ()), {key: value for key, value in given.items() if value})

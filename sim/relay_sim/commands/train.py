@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from relay_models.settings import merge, parse_overrides
 from relay_sim.commands.options import DataOption, PluginOption, SetOption
 
 
@@ -32,6 +31,7 @@ def train(
     With no recipe, a small model learns from the built-in photographs for two minutes; or, with --init, that model is
     trained further at gentle rates.
     """
+    from relay_models.settings import merge, parse_overrides
     from relay_sim import trainer
     from relay_sim.recipe import fine_tuning, load_recipe
 

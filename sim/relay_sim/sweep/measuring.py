@@ -15,7 +15,7 @@ from relay_models.system import System
 from relay_sim import hevc
 from relay_sim.baseline import Delivery, DigitalBaseline
 from relay_sim.cooperation import Cooperation
-from relay_sim.evaluation import Tally, transmissions
+from relay_sim.evaluation import Tally, answers_in, transmissions
 from relay_sim.sweep.results import Measurement
 from relay_sim.sweep.spec import Baseline, Place, Sweep, link_at
 from relay_sim.sweep.waveforms import Arrival, Waveform
@@ -54,7 +54,8 @@ def measure_learned(
     lost: list[bool] = []
     damaged: list[bool] = []
     for images, plan, transmission in sent:
-        tally.add(images, transmission.images, plan.symbols, plan.tile, transmission.logits)
+        answers = transmission.answers if isinstance(transmission, Arrival) else answers_in(transmission.logits)
+        tally.add(images, transmission.images, plan.symbols, plan.tile, answers)
         if isinstance(transmission, Arrival):
             lost, damaged = lost + transmission.lost, damaged + transmission.damaged
             figures = {"lost_share": float(np.mean(lost)), "damaged_share": float(np.mean(damaged))}

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from relay_models.link import Link
     from relay_models.plan import Plan
     from relay_models.system import System
+    from relay_sim.evaluation import Answer
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """A batch as received, with a flag for each picture. One that was lost is mid-grey, and its logits are NaN.
+    """A batch as received, with a flag for each picture. One that was lost is mid-grey, and has `NO_ANSWER`.
 
     `figures` is whatever else the channel has measured.
     """
@@ -26,7 +27,7 @@ class Arrival:
     images: Tensor
     lost: list[bool]
     damaged: list[bool]
-    logits: Tensor | None = None
+    answers: list[Answer]
     figures: dict[str, float] = field(default_factory=dict)
 
 

@@ -9,7 +9,8 @@ import torch
 
 from deepjscc import blocks
 from deepjscc.blocks.programs import uhd_relay
-from deepjscc.blocks.readings import NOTHING, Activity, read_destination, read_relay
+from deepjscc.blocks.readings import NOTHING, read_destination, read_relay
+from deepjscc.nodes.presence import Activity
 from deepjscc.nodes.simulation import AirSimulation
 from deepjscc.radio.bench import load_bench
 from relay_models import InputError, Link

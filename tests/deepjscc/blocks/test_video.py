@@ -70,7 +70,6 @@ def test_a_destination_finds_what_the_source_sent_under_each_number(tmp_path):
     looping = Playlist(**options, repeat=True)
     for number in 2, 2, 7, 0, 41:
         assert np.array_equal(looping.original(number), received[number % 4].pixels)
-    assert [looping.name(number) for number in (5, 7)] == ["clip-000001", "small"]
     assert Playlist(**options).original(4) is None
 
 

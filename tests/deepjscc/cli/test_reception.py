@@ -3,10 +3,8 @@ from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
-import pytest
 
 from deepjscc.blocks import Frame, Header
-from deepjscc.cli.bench_waveform import _logits
 from deepjscc.cli.node_status import Senders, status_line
 from deepjscc.cli.reception import Reception
 from deepjscc.nodes.destination import DestinationStatus
@@ -34,7 +32,7 @@ def test_nothing_is_replaced_and_only_a_matching_original_scores(tmp_path):
 
 
 def test_a_sender_that_goes_quiet_is_reported_once_and_a_normal_end_is_not_a_fault():
-    agreement = SimpleNamespace(settings=SimpleNamespace(stream_rate_hz=1000), layout=SimpleNamespace(samples=20))
+    agreement = SimpleNamespace(settings=SimpleNamespace(stream_rate_hz=1000), slot_s=0.02)
     senders = Senders()
 
     def news(time, source, relay, closing=False):
@@ -43,17 +41,10 @@ def test_a_sender_that_goes_quiet_is_reported_once_and_a_normal_end_is_not_a_fau
 
     assert news(1000, 0, 0) == []
     assert news(1100, 5, 2) == ["hearing the source", "hearing the relay"]
-    assert news(1300, 15, 2) == []
+    assert news(1250, 15, 2) == []
     assert news(1500, 25, 2) == ["the relay is no longer heard: pictures now come over the direct link alone"]
     assert news(1600, 30, 2) == []
     assert news(2000, 30, 2, closing=True) == ["the source has finished"]
-
-
-@pytest.mark.parametrize("confidence", [0.34, 0.9, 1.0])
-def test_a_sweep_gets_back_the_verdict_that_the_destination_gave(confidence):
-    classes = "cat", "dog", "ship"
-    verdict = Verdict.of(_logits(Verdict("dog", confidence), classes), classes)
-    assert (verdict.name, verdict.confidence) == ("dog", pytest.approx(confidence))
 
 
 def test_the_status_line_tells_of_resizing_and_of_the_last_class(tmp_path):

@@ -311,6 +311,6 @@ def test_the_installed_uhd_and_hackrf_modules_load():
     """In a process of its own, which opens nothing."""
     if sum(any(name in path for path in SoapySDR.listModules()) for name in ("libuhd", "libHackRF")) < 2:
         pytest.skip("the driver modules of docs/install.md are not installed")
-    program = "from deepjscc.radio.drivers import load_drivers; print(load_drivers())"
+    program = "from deepjscc.radio.drivers import load_driver; print([load_driver('usrp'), load_driver('hackrf')])"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert result.stdout.strip() == "{'usrp': '', 'hackrf': ''}"
+    assert result.stdout.strip() == "['', '']"

@@ -47,7 +47,6 @@ def test_a_recording_is_valid_at_every_moment_and_keeps_its_gaps(tmp_path):
     for samples, time in ([1, 2], 100), ([3], None), ([4], 103), ([], 7), ([5, 6], 2**53 + 1):
         writer.write(np.array(samples), time)
         sigmf.fromfile(tmp_path / "new/take.1.sigmf-meta").validate()
-    writer.close()
     recording = Recording(tmp_path / "new/take.1.sigmf-data")
     assert runs(recording) == [(100, [1, 2, 3, 4]), (2**53 + 1, [5, 6])]
     assert recording.fields == {"role": "relay"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -10,10 +11,20 @@ import numpy as np
 from gnuradio import gr
 
 from deepjscc.blocks.air_setup import AirSetup
-from deepjscc.blocks.conveyor import Conveyor, FrameIntake, SampleIntake
+from deepjscc.blocks.conveyor import Conveyor, FrameIntake
 from deepjscc.blocks.frame_block import FrameBlock
-from deepjscc.blocks.frames import PIXEL, Frame, Header
-from deepjscc.blocks.samples import RX_TIME, SAMPLE, TX_END, TX_START, TX_TIME, SampleBlock, Segment, time_to_pmt
+from deepjscc.blocks.frames import FRAME_ITEMS, PIXEL, Frame, Header
+from deepjscc.blocks.samples import (
+    LONGEST_SEGMENT,
+    RX_TIME,
+    SAMPLE,
+    TX_END,
+    TX_START,
+    TX_TIME,
+    SampleBlock,
+    Segment,
+    time_to_pmt,
+)
 from deepjscc.nodes.control import FeedbackListener
 from deepjscc.phy.timeline import Timeline
 from deepjscc.phy.waveform import Role
@@ -31,6 +42,10 @@ if TYPE_CHECKING:
 _KEPT_SLOTS = 64
 
 
+def _slot_samples(setup: AirSetup) -> int:
+    return min(round(setup.settings.slot_s * setup.settings.stream_rate_hz), LONGEST_SEGMENT)
+
+
 def _take_feedback(listener: FeedbackListener | None, node: SourceNode | RelayNode) -> None:
     if listener:
         if feedback := listener.newest():
@@ -43,6 +58,7 @@ class _Transmitting(FrameBlock):
 
     def __init__(self, name: str, conveyor: Conveyor, setup: AirSetup, link: Link | None, live: bool) -> None:
         super().__init__(name, [], [SAMPLE])
+        self._hold(1, _slot_samples(setup))
         self._conveyor, self._setup, self._live = conveyor, setup, live
         self._listener: FeedbackListener | None = None
         self._progress: deque[int] = deque()
@@ -69,7 +85,7 @@ class _Transmitting(FrameBlock):
             node.link = self.link or self._setup.link
         _take_feedback(self._listener, node)
         self._forget(node)
-        return [node.next_slot()]
+        return [node.next_slot(self._setup.patience_s(node.status.slots * node.agreement.layout.samples))]
 
     def _forget(self, node: SourceNode) -> None:
         self._progress.append(node.status.pictures)
@@ -129,6 +145,7 @@ class AirRelay(SampleBlock):
 
     def __init__(self, setup: AirSetup, enabled: bool = True) -> None:
         super().__init__("Air Relay", [SAMPLE], [SAMPLE])
+        self._hold(setup.on_radios, _slot_samples(setup))
         self._setup, self.enabled = setup, enabled
         self._listener: FeedbackListener | None = None
         self._bursts = Timeline()
@@ -190,31 +207,48 @@ class AirRelay(SampleBlock):
         return True
 
 
-class _Receiving(FrameBlock):
-    """The working half of `AirDestination`."""
+class _Listening(SampleBlock):
+    """The physical layer of `AirDestination`, which goes on while the network works on earlier pictures."""
 
     def __init__(self, name: str, conveyor: Conveyor, setup: AirSetup) -> None:
-        super().__init__(name, [], [PIXEL])
+        super().__init__(name, [SAMPLE], [])
         self._conveyor, self._setup = conveyor, setup
         self._sender = setup.feedback_sender()
-        self._ready: deque[Delivery] = deque()
         self.node: DestinationNode | None = None
-        self.decode_s = 0.0
 
-    def process(self) -> list[Frame] | None:
+    def process(self, heard: Segment) -> list[np.ndarray] | None:
         if self.node is None:
             from deepjscc.nodes.destination import DestinationNode
 
             self.node = DestinationNode(self._setup.agreement)
-        rate_hz = self.node.agreement.settings.stream_rate_hz
-        while not self._ready and (heard := self._conveyor.get()):
-            start_s = perf_counter()
-            self._ready += self.node.receive(heard.samples, heard.time(RX_TIME, rate_hz))
-            self.decode_s = perf_counter() - start_s if self._ready else self.decode_s
-            if self._sender and (feedback := self.node.feedback()):
-                self._sender.send(feedback)
+        pictures = self.node.listen(heard.samples, heard.time(RX_TIME, self.node.agreement.settings.stream_rate_hz))
+        if self._sender and (feedback := self.node.feedback()):
+            self._sender.send(feedback)
+        return [] if not pictures or self._conveyor.put(pictures) else None
+
+    def stop(self) -> bool:
+        self._conveyor.close()
+        if self._sender:
+            self._sender.close()
+        return True
+
+
+class _Decoding(FrameBlock):
+    """The network of `AirDestination`."""
+
+    def __init__(self, name: str, conveyor: Conveyor, node: Callable[[], DestinationNode | None]) -> None:
+        super().__init__(name, [], [PIXEL])
+        self._hold(1, FRAME_ITEMS[PIXEL])
+        self._conveyor, self._node = conveyor, node
+        self._ready: deque[Delivery] = deque()
+        self.decode_s = 0.0
+
+    def process(self) -> list[Frame] | None:
         if not self._ready:
-            self._ready += self.node.flush()
+            pictures, node, start_s = self._conveyor.get(), self._node(), perf_counter()
+            if node:
+                self._ready += node.decode(pictures) if pictures else node.flush()
+            self.decode_s = perf_counter() - start_s if self._ready else self.decode_s
         return [self._frame()] if self._ready else None
 
     def _frame(self) -> Frame:
@@ -226,15 +260,12 @@ class _Receiving(FrameBlock):
             if (item.plan, item.faults) != (first.plan, first.faults):
                 break
             pixels.append(self._ready.popleft().pixels)
-            if item.logits is not None:
-                verdicts += (Verdict.of(item.logits, self._setup.agreement.system.config.classes),)
+            verdicts += (item.verdict,) if item.verdict else ()
         header = Header(first.number, len(pixels), first.plan.size, first.plan, faults=first.faults, verdicts=verdicts)
         return Frame(header, np.stack(pixels))
 
     def stop(self) -> bool:
         self._conveyor.close()
-        if self._sender:
-            self._sender.close()
         return True
 
 
@@ -249,15 +280,16 @@ class AirDestination(gr.hier_block2):
         name = "Air Destination"
         super().__init__(name, gr.io_signature(1, 1, gr.sizeof_gr_complex), gr.io_signature(1, 1, gr.sizeof_char))
         conveyor = Conveyor()
-        self._intake, self._working = SampleIntake(name, conveyor), _Receiving(name, conveyor, setup)
-        self.connect(self, self._intake)
-        self.connect(self._working, self)
+        self._listening = listening = _Listening(name, conveyor, setup)
+        self._decoding = _Decoding(name, conveyor, lambda: listening.node)
+        self.connect(self, self._listening)
+        self.connect(self._decoding, self)
 
     @property
     def node(self) -> DestinationNode | None:
-        return self._working.node
+        return self._listening.node
 
     @property
     def decode_s(self) -> float:
-        """The time that the node took over the samples that last gave pictures."""
-        return self._working.decode_s
+        """The time that the network took over the last pictures."""
+        return self._decoding.decode_s

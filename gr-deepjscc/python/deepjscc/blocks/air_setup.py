@@ -77,6 +77,10 @@ class AirSetup:
     def expect_burst(self, time: int) -> None:
         """Note that the relay has put out a burst for `time`."""
 
+    def patience_s(self, samples: int) -> float | None:
+        """How long a source that has put out `samples` may wait for its encoder, or None if the air waits too."""
+        return None
+
     def feedback_sender(self) -> FeedbackSender | None:
         """The destination's end of the control link, if the profile has one."""
         with self._lock:

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from deepjscc.nodes.agreement import Agreement
     from relay_models.system import System
 
+# A source sends idle slots rather than let the queue to its radio fall below this.
+_RESERVE_S = 0.15
+
 
 class BenchSetup(AirSetup):
     """An `AirSetup` from a bench file, which also holds each radio that its blocks use.
@@ -102,6 +105,12 @@ class BenchSetup(AirSetup):
     def expect_burst(self, time: int) -> None:
         if radio := self.opened(Role.RELAY):
             radio.expect(time)
+
+    def patience_s(self, samples: int) -> float | None:
+        sent = self.counts(Role.SOURCE).samples_sent
+        if self.bench.lockstep or not sent:
+            return None
+        return max((samples - sent) / self.settings.stream_rate_hz - _RESERVE_S, 0)
 
     def close_radios(self) -> None:
         """End every transmission at once. No radio opens afterwards."""

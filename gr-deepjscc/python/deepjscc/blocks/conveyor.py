@@ -10,7 +10,6 @@ from typing import Any
 
 from deepjscc.blocks.frame_block import FrameBlock
 from deepjscc.blocks.frames import PIXEL
-from deepjscc.blocks.samples import SAMPLE, SampleBlock
 
 
 class Conveyor:
@@ -48,8 +47,8 @@ class Conveyor:
 
 
 class FrameIntake(FrameBlock):
-    def __init__(self, name: str, conveyor: Conveyor, kind: type = PIXEL) -> None:
-        super().__init__(name, [kind], [])
+    def __init__(self, name: str, conveyor: Conveyor) -> None:
+        super().__init__(name, [PIXEL], [])
         self._conveyor = conveyor
 
     def process(self, item: Any) -> list[Any] | None:
@@ -58,8 +57,3 @@ class FrameIntake(FrameBlock):
     def stop(self) -> bool:
         self._conveyor.close()
         return True
-
-
-class SampleIntake(FrameIntake, SampleBlock):
-    def __init__(self, name: str, conveyor: Conveyor) -> None:
-        super().__init__(name, conveyor, SAMPLE)

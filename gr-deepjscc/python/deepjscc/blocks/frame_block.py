@@ -1,6 +1,7 @@
 """The base of every block: whole frames in and out, whatever the size of GNU Radio's buffers."""
 
 import sys
+import threading
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from gnuradio import gr
 from deepjscc.blocks.frames import FRAME_KEY, Frame, Header
 from relay_models.errors import InputError
 
+_importing = threading.Lock()
 _WORK_DONE = -1
 _WORK_CALLED_PRODUCE = -2
 
@@ -31,6 +33,17 @@ class BlockError(InputError):
 
 def print_failure(error: BlockError) -> None:
     print(f"error: {error}", file=sys.stderr, flush=True)
+
+
+def _work_alone() -> None:
+    """A flowgraph's blocks already run side by side, so more threads for small operations only get in the way."""
+    with _importing:
+        from threadpoolctl import ThreadpoolController
+
+        from relay_models.runs import keep_cores_for_networks
+
+        keep_cores_for_networks()
+        ThreadpoolController().select(internal_api="openblas").limit(limits=1)
 
 
 class _Inbox:
@@ -79,7 +92,12 @@ class FrameBlock(gr.basic_block):
         self._unsent: dict[int, np.ndarray] = {}
         # The scheduler's threads get a new Python thread state for every call. Torch keeps a pointer to the state in
         # which it is imported, and crashes once that is freed. So `process` runs in a thread that is Python's own.
-        self._worker = ThreadPoolExecutor(1, name)
+        self._worker = ThreadPoolExecutor(1, name, _work_alone)
+
+    def _hold(self, ports: int, items: int) -> None:
+        """Give the outputs room for `items` at a time. The scheduler fills half a buffer in each call into Python."""
+        for port in range(ports):
+            self.set_min_output_buffer(port, 2 * items)
 
     def process(self, *frames: Any) -> Sequence[Frame | np.ndarray] | None:
         """Return a frame, or plain items, for each output; nothing, to send nothing now; or None, to end the stream."""

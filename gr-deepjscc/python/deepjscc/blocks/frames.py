@@ -14,6 +14,8 @@ from relay_models.verdict import Verdict
 FRAME_KEY = pmt.intern("deepjscc_frame")
 PIXEL = np.uint8
 SYMBOL = np.complex64
+FRAME_ITEMS: dict[type, int] = {PIXEL: 2**17, SYMBOL: 2**15}
+"""What a buffer passes on at a time. More would only keep more pictures waiting."""
 
 
 @dataclass(frozen=True, eq=False)

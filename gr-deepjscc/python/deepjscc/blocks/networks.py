@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from deepjscc.blocks.frame_block import FrameBlock
-from deepjscc.blocks.frames import PIXEL, SYMBOL, Frame
+from deepjscc.blocks.frames import FRAME_ITEMS, PIXEL, SYMBOL, Frame
 from relay_models.errors import InputError
 from relay_models.link import Link
 from relay_models.pictures import resize_picture
@@ -41,6 +41,7 @@ def open_model(model: Model, plugin: Plugin = None) -> System:
 class _ModelBlock(FrameBlock):
     def __init__(self, name: str, in_type: type, out_type: type, model: Model, plugin: Plugin) -> None:
         super().__init__(name, [in_type], [out_type])
+        self._hold(1, FRAME_ITEMS[out_type])
         self._model, self._plugin = model, plugin
         self._system: System | None = None
 

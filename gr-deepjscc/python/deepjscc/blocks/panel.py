@@ -18,6 +18,7 @@ from deepjscc.blocks.air_nodes import AirRelay, AirSource
 from deepjscc.blocks.air_setup import AirSetup
 from deepjscc.blocks.bench_setup import BenchSetup
 from deepjscc.blocks.display import PictureDisplay
+from deepjscc.nodes.presence import Activity
 from deepjscc.phy.waveform import Role
 
 _REFRESH_MS = 250
@@ -110,7 +111,7 @@ class NodePanel:
         radio_counts: bool = True,
     ) -> None:
         self._setup, self._node, self._display, self._radio_counts = setup, node, display, radio_counts
-        self._activity = readings.Activity()
+        self._activity = Activity()
         self._tiles: defaultdict[int, _Tile] = defaultdict(_Tile)
         self._plots: dict[str, _Plot] = {}
         self.reading = readings.Reading([])

@@ -95,8 +95,10 @@ class PictureSink(FrameBlock):
 
 def _score(sent: np.ndarray, received: np.ndarray) -> np.ndarray:
     """MSE, PSNR and SSIM, [3, N]."""
+    import torch
+
     from relay_models import metrics
 
-    a, b = metrics.to_images(sent), metrics.to_images(received)
+    a, b = (torch.from_numpy(pixels).permute(0, 3, 1, 2) for pixels in (sent, received))
     error = metrics.mse(a, b)
     return np.stack([error.numpy(), metrics.psnr_of_mse(error).numpy(), metrics.ssim(a, b).numpy()])

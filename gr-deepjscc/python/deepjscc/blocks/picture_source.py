@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deepjscc.blocks.frame_block import FrameBlock
-from deepjscc.blocks.frames import PIXEL, Frame, Header
+from deepjscc.blocks.frames import FRAME_ITEMS, PIXEL, Frame, Header
 from deepjscc.nodes.playlist import Picture, Playlist
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class PictureSource(FrameBlock):
         sent_by: Callable[[], AirSource] | None = None,
     ) -> None:
         super().__init__("Picture Source", [], [PIXEL])
+        self._hold(1, FRAME_ITEMS[PIXEL])
         self._playlist, self._sent_by = Playlist(pictures, repeat, rate_hz, size), sent_by
         self._frames = _frames(iter(self._playlist), 0 if rate_hz else frame_pixels)
         self._period_s = 1 / rate_hz if rate_hz else 0.0

@@ -27,11 +27,6 @@ class _Writing(SampleBlock):
         self._writer.write(segment.samples, segment.time(key, self._setup.settings.stream_rate_hz))
         return []
 
-    def stop(self) -> bool:
-        if self._writer:
-            self._writer.close()
-        return True
-
     def _open(self) -> RecordingWriter:
         agreement, model = self._setup.agreement, self._setup.model
         settings = agreement.settings

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gnuradio import gr
 
 from deepjscc.blocks.frame_block import FrameBlock
-from deepjscc.blocks.frames import SYMBOL, Frame, Header
+from deepjscc.blocks.frames import FRAME_ITEMS, SYMBOL, Frame, Header
 from relay_models.errors import InputError
 from relay_models.link import Link
 
@@ -27,6 +27,7 @@ class _ToRelay(FrameBlock):
 
     def __init__(self, link: Link | None, seed: int, kind: str, draws: deque[Channel]) -> None:
         super().__init__(_NAME, [SYMBOL], [SYMBOL, SYMBOL])
+        self._hold(2, FRAME_ITEMS[SYMBOL])
         self.link = link
         self._seed, self._kind, self._draws = seed, kind, draws
         self._generator: Generator | None = None
@@ -51,6 +52,7 @@ class _ToDestination(FrameBlock):
 
     def __init__(self, draws: deque[Channel]) -> None:
         super().__init__(_NAME, [SYMBOL, SYMBOL], [SYMBOL])
+        self._hold(1, FRAME_ITEMS[SYMBOL])
         self._draws = draws
 
     def process(self, relay: Frame, source: Frame) -> list[Frame]:

@@ -10,7 +10,7 @@ from deepjscc.blocks.frame_block import FrameBlock
 
 SAMPLE = np.complex64
 RX_TIME, TX_TIME, TX_START, TX_END = "rx_time", "tx_time", "tx_sob", "tx_eob"
-_LONGEST_SEGMENT = 32_768
+LONGEST_SEGMENT = 65_536
 
 
 def time_to_pmt(count: int, rate_hz: float) -> Any:
@@ -41,7 +41,7 @@ class SampleBlock(FrameBlock):
     def gather(self, input_items: list[np.ndarray]) -> list[Any] | None:
         if not input_items:
             return []
-        items, start = input_items[0][:_LONGEST_SEGMENT], self.nitems_read(0)
+        items, start = input_items[0][:LONGEST_SEGMENT], self.nitems_read(0)
         if not len(items):
             return None
         found = self.get_tags_in_range(0, start, start + len(items))

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from relay_models.settings import merge, parse_overrides
 from relay_sim.commands.options import BenchOption, FrequencyOption, VirtualOption
 
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ BenchSetOption = Annotated[
 def open_bench(file: Path, frequency: float | None, virtual: bool, assignments: list[str] | None) -> Bench:
     """The bench that the four options describe."""
     from deepjscc.radio.bench import load_bench
+    from relay_models.settings import merge, parse_overrides
 
     overrides: dict[str, Any] = merge({"virtual": {}} if virtual else {}, parse_overrides(assignments or ()))
     return load_bench(file, overrides if frequency is None else overrides | {"frequency_hz": frequency})

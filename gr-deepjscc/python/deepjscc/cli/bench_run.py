@@ -41,6 +41,8 @@ class BenchJob:
     link: Link
     pictures: Sequence[Picture]
     scored: bool = True
+    rate_hz: float = 0.0
+    """Pictures a second, or 0 for as many as the air carries."""
 
 
 @dataclass
@@ -201,7 +203,8 @@ def _graph(role: Role, job: BenchJob, on_picture: Callable[[Received], None]) ->
     torch.set_num_threads(max(torch.get_num_threads() // len(job.roles), 1))
     setup = blocks.BenchSetup(job.bench, job.model, job.plugin or "", link=job.link)
     if role is Role.SOURCE:
-        return blocks.SourceGraph(setup, blocks.PictureSource(job.pictures), live=not job.bench.lockstep)
+        feed = blocks.PictureSource(job.pictures, rate_hz=job.rate_hz)
+        return blocks.SourceGraph(setup, feed, live=not job.bench.lockstep)
     if role is Role.RELAY:
         return blocks.RelayGraph(setup)
     originals = Playlist(job.pictures).original if job.scored else None

@@ -36,6 +36,9 @@ class BenchTransfer(Transfer):
         setup.check_one_host()
         return cls(model, plugin, setup.link, setup.agreement.settings.alpha, seed, name, setup=setup)
 
+    def _load(self) -> System:
+        return self.setup.agreement.system
+
     def _setup(self, system: System) -> AirSetup:
         return self.setup
 

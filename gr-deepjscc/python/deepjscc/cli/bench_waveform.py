@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from torch import Tensor
 
 from deepjscc.cli.bench_options import open_bench
@@ -21,7 +20,6 @@ from relay_models.link import Link
 from relay_models.metrics import to_pixels
 from relay_models.plan import Plan
 from relay_models.system import System
-from relay_models.verdict import Verdict
 from relay_sim.sweep.waveforms import Arrival
 
 if TYPE_CHECKING:
@@ -52,8 +50,8 @@ class OnBench:
 
         def keep(picture: "Received") -> None:
             if picture.plan and picture.pixels.shape == pictures[picture.index].shape:
-                logits = _logits(picture.verdict, system.config.classes) if picture.verdict else None
-                arrived[picture.index] = Delivery(picture.index, picture.pixels, picture.plan, picture.faults, logits)
+                notes = picture.plan, picture.faults, picture.verdict
+                arrived[picture.index] = Delivery(picture.index, picture.pixels, *notes)
 
         with tempfile.TemporaryDirectory() as folder:
             save(system, model := Path(folder) / "model.safetensors")
@@ -75,9 +73,3 @@ class OnBench:
     def _setup(self, system: System, link: Link, seed: int, alpha: float | None) -> "BenchSetup":
         setup: BenchSetup = import_blocks().BenchSetup(self._bench.for_run(seed, alpha), system, link=link)
         return setup.tuned()
-
-
-def _logits(verdict: Verdict, classes: Sequence[str]) -> np.ndarray:
-    """Logits with this verdict, which is all of them that a destination passes on and a sweep scores."""
-    rest = max(1 - verdict.confidence, 1e-30) / (len(classes) - 1)
-    return np.log([verdict.confidence if name == verdict.name else rest for name in classes])

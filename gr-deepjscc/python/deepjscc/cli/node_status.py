@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-from rich.live import Live
-from rich.text import Text
+from deepjscc.nodes.presence import Activity
 
 if TYPE_CHECKING:
     from deepjscc.nodes.destination import DestinationNode
@@ -18,8 +16,6 @@ if TYPE_CHECKING:
 Figures = dict[str, Any]
 
 _PLAIN_PERIOD_S = 5.0
-_SILENCE_S = 0.3
-_SILENCE_SLOTS = 4
 _RADIO_FAULTS = {
     "overflows": "overflows",
     "underflows": "underflows",
@@ -66,6 +62,10 @@ def live_status() -> Iterator[tuple[Callable[[str], None], Callable[[str], None]
 
     Where that is not a terminal, the status is a line of its own every few seconds.
     """
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
     console = Console(stderr=True, highlight=False)
     due_s = monotonic() + _PLAIN_PERIOD_S
 
@@ -89,22 +89,19 @@ class Senders:
     """Follows, in air time, which senders a listening node hears."""
 
     def __init__(self) -> None:
-        self._last: dict[str, tuple[int, int]] = {}
+        self._activity = Activity()
         self._heard: set[str] = set()
 
     def news(self, node: RelayNode | DestinationNode) -> Iterator[str]:
         """What has changed since the last call."""
-        status, agreement = vars(node.status), node.agreement
+        status = vars(node.status)
         counts = {"source": status.get("source_slots", status["slots"]), "relay": status.get("relay_slots", 0)}
-        patience = max(_SILENCE_S * agreement.settings.stream_rate_hz, _SILENCE_SLOTS * agreement.layout.samples)
         for sender, count in counts.items():
-            known, time = self._last.get(sender, (0, 0))
-            if count > known:
-                self._last[sender] = count, node.time
-                if sender not in self._heard:
-                    self._heard.add(sender)
-                    yield f"hearing the {sender}"
-            elif sender in self._heard and node.time - time > patience:
+            heard = self._activity.on_air(sender, count, node)
+            if heard and sender not in self._heard:
+                self._heard.add(sender)
+                yield f"hearing the {sender}"
+            elif sender in self._heard and not heard:
                 self._heard.remove(sender)
                 if not node.closing:
                     rest = ": pictures now come over the direct link alone" * (self._heard == {"source"})

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deepjscc.cli.transfer import classification, import_blocks
+from relay_models.atomic import append_whole
 from relay_models.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ class Reception:
     def __init__(self, folder: Path, originals: Playlist | None = None) -> None:
         self._folder, self._originals = folder, originals
         self._lock = threading.Lock()
-        self.pictures = 0
-        self.psnrs_db: list[float] = []
+        self.pictures = self._scored = 0
+        self._total_db = 0.0
         self._verdict: dict[str, str] = {}
         if originals:
             originals.original(0)
@@ -52,14 +53,13 @@ class Reception:
 
     def log(self, event: str, **fields: Any) -> None:
         entry = {"time": datetime.now(timezone.utc).isoformat(timespec="milliseconds"), "event": event, **fields}
-        with self._lock, (self._folder / LOG_NAME).open("a") as file:
-            file.write(json.dumps(entry) + "\n")
+        with self._lock:
+            append_whole(self._folder / LOG_NAME, json.dumps(entry).encode() + b"\n")
 
     def summary(self) -> dict[str, Any]:
         """The pictures written, how many had an original, their mean PSNR, and any class of the last."""
-        scored = len(self.psnrs_db)
-        psnr_db = sum(self.psnrs_db) / scored if scored else None
-        return {"written": self.pictures, "scored": scored, "psnr_db": psnr_db, **self._verdict}
+        psnr_db = self._total_db / self._scored if self._scored else None
+        return {"written": self.pictures, "scored": self._scored, "psnr_db": psnr_db, **self._verdict}
 
     def _keep(self, picture: Received, status: DestinationStatus) -> None:
         from relay_models.pictures import write_picture
@@ -73,7 +73,7 @@ class Reception:
         self._verdict = {"verdict": str(picture.verdict)} if picture.verdict else {}
         scores = {}
         if not math.isnan(picture.psnr_db):
-            self.psnrs_db.append(picture.psnr_db)
+            self._scored, self._total_db = self._scored + 1, self._total_db + picture.psnr_db
             scores = {"psnr_db": picture.psnr_db, "ssim": picture.ssim}
         self.log(
             "picture",

@@ -16,7 +16,6 @@ from deepjscc.cli.transfer import import_blocks
 from deepjscc.nodes.defaults import DEFAULT_AIR_MODEL
 from relay_models.bundled import locate
 from relay_models.errors import InputError
-from relay_models.settings import validate
 from relay_sim.commands.options import JsonOption, PluginOption
 from relay_sim.commands.printing import print_json, print_table
 
@@ -97,6 +96,7 @@ def _setup(
     from deepjscc.nodes.settings import AirSettings
     from deepjscc.phy.profiles import Profile
     from relay_models import load
+    from relay_models.settings import validate
 
     noted, blocks = recording.fields, import_blocks()
     model = model or (bench.model if bench else "")

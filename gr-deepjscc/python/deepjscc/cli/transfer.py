@@ -10,8 +10,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-
 from deepjscc.cli.node_status import describe_snrs, radio_faults
 from relay_models.bundled import locate
 from relay_models.errors import InputError
@@ -59,12 +57,12 @@ class Transfer:
         """Send `pictures` through a flowgraph, whose sink calls `on_picture`, and report on each and on all."""
         import_blocks()
 
+        from rich.console import Console
         from rich.progress import Progress
 
-        from relay_models import load
         from relay_models.pictures import read_picture
 
-        system = load(self.model, plugin=self.plugin)
+        system = self._load()
         schedule = system.plan(self.link, alpha=self.alpha).schedule
         setup = self._setup(system)
         plan = setup.agreement.plan if setup else system.plan
@@ -105,6 +103,11 @@ class Transfer:
             "pictures": rows,
             "lost": [str(path) for number, path in enumerate(pictures) if number not in arrived],
         } | air
+
+    def _load(self) -> System:
+        from relay_models import load
+
+        return load(self.model, plugin=self.plugin)
 
     def _setup(self, system: System) -> AirSetup | None:
         from deepjscc.blocks import AirSetup

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from deepjscc.nodes.assembly import Delivery, pixels_or_grey
@@ -16,6 +15,7 @@ from relay_models.link import Link
 from relay_models.metrics import to_images, to_pixels
 from relay_models.plan import Plan
 from relay_models.system import System
+from relay_sim.evaluation import NO_ANSWER
 from relay_sim.sweep.waveforms import Arrival
 
 
@@ -52,12 +52,12 @@ class Ofdm:
 
 def arrival(system: System, pairs: Sequence[tuple[np.ndarray, Delivery | None]], figures: dict[str, float]) -> Arrival:
     """A batch, from each picture as sent and its delivery or None."""
-    deliveries, classes = [delivery for _, delivery in pairs], len(system.config.classes)
-    logits = [each.logits if each and each.logits is not None else np.full(classes, np.nan) for each in deliveries]
+    deliveries, classes = [delivery for _, delivery in pairs], system.config.classes
+    verdicts = [delivery and delivery.verdict for delivery in deliveries] if classes else []
     return Arrival(
         to_images(np.stack([pixels_or_grey(delivery, sent) for sent, delivery in pairs])),
         [delivery is None for delivery in deliveries],
         [delivery is not None and delivery.damaged for delivery in deliveries],
-        torch.from_numpy(np.stack(logits)).float() if classes else None,
+        [(classes.index(verdict.name), verdict.confidence) if verdict else NO_ANSWER for verdict in verdicts],
         figures,
     )

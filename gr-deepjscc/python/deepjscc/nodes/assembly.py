@@ -1,5 +1,6 @@
 """Putting received batches together into pictures, and decoding them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -13,6 +14,8 @@ from deepjscc.phy.waveform import Role
 from relay_models.channel import Csi
 from relay_models.metrics import to_pixels
 from relay_models.plan import Plan
+from relay_models.system import System
+from relay_models.verdict import Verdict
 
 LOST_SYMBOLS, NO_SOURCE, NO_RELAY, NOT_ALIGNED = "lost symbols", "no direct link", "no relay", "not in phase"
 HEARD, SR, RD, SD = range(4)
@@ -29,8 +32,7 @@ class Delivery:
     pixels: np.ndarray
     plan: Plan
     faults: tuple[str, ...]
-    logits: np.ndarray | None = None
-    """[classes], from a model that classifies."""
+    verdict: Verdict | None = None
 
     @property
     def damaged(self) -> bool:
@@ -43,15 +45,14 @@ def pixels_or_grey(delivery: Delivery | None, like: np.ndarray) -> np.ndarray:
 
 
 @dataclass
-class _Picture:
+class Observed:
+    """What has arrived of one picture: `observations` [4, T, k] of `tiles` of its tiles, and zeros for the rest."""
+
     number: int
     plan: Plan
-    pieces: dict[int, np.ndarray] = field(default_factory=dict)
+    observations: np.ndarray
+    tiles: int = 0
     faults: set[str] = field(default_factory=set)
-
-    @property
-    def tiles(self) -> int:
-        return sum(piece.shape[1] for piece in self.pieces.values())
 
 
 class Assembler:
@@ -59,8 +60,8 @@ class Assembler:
 
     def __init__(self, agreement: Agreement) -> None:
         self._agreement = agreement
-        self._open: _Picture | None = None
-        self._ready: list[_Picture] = []
+        self._open: Observed | None = None
+        self._ready: list[Observed] = []
         self._next: int | None = None
         self._last_tile = 0
         self.lost = 0
@@ -76,15 +77,20 @@ class Assembler:
             first = batch.picture
         if not batch.count:
             self._move_to(first)
+        scales = np.ones((4, 1, 1), np.float32)
+        for sender in self._agreement.layout.senders:
+            scales[[SR, SD] if sender is Role.SOURCE else RD] /= self._agreement.amplitude(sender, batch.plan.link)
         for part in batch.parts():
             number = first + part.picture - batch.picture
             picture = self._open
             follows = picture and (picture.number, picture.plan) == (number, batch.plan)
             if picture is None or not follows or part.tiles.start < self._last_tile:
                 self._move_to(number)
-                picture = self._open = _Picture(number, batch.plan)
+                empty = np.zeros((4, batch.plan.tiles, observations.shape[2]), np.complex64)
+                picture = self._open = Observed(number, batch.plan, empty)
                 self._next = number + 1
-            picture.pieces[part.tiles.start] = observations[:, part.rows].copy()
+            np.multiply(observations[:, part.rows], scales, out=picture.observations[:, part.tiles])
+            picture.tiles += part.tiles.stop - part.tiles.start
             picture.faults |= faults
             self._last_tile = part.tiles.stop
             if part.tiles.stop == batch.plan.tiles:
@@ -94,6 +100,7 @@ class Assembler:
         """Give up waiting for the rest of the open picture."""
         picture, self._open = self._open, None
         if picture and picture.tiles >= _LEAST_SHARE * picture.plan.tiles:
+            picture.faults |= {LOST_SYMBOLS} if picture.tiles < picture.plan.tiles else set()
             self._ready.append(picture)
         elif picture:
             self.lost += 1
@@ -103,10 +110,10 @@ class Assembler:
         self.close()
         self._next = None
 
-    def decode(self) -> list[Delivery]:
+    def take(self) -> list[Observed]:
+        """The pictures that have ended since the last call."""
         ready, self._ready = self._ready, []
-        runs = groupby(ready, lambda picture: picture.plan)
-        return [delivery for plan, pictures in runs for delivery in self._decode(plan, list(pictures))]
+        return ready
 
     def _move_to(self, number: int) -> None:
         self.close()
@@ -114,22 +121,15 @@ class Assembler:
             self.lost += max(number - self._next, 0)
         self._next = number
 
-    def _decode(self, plan: Plan, pictures: list[_Picture]) -> list[Delivery]:
-        agreement = self._agreement
-        observations = np.zeros((4, len(pictures), plan.tiles, plan.schedule.symbols), np.complex64)
-        for index, picture in enumerate(pictures):
-            for first, piece in picture.pieces.items():
-                observations[:, index, first : first + piece.shape[1]] = piece
-            if picture.tiles < plan.tiles:
-                picture.faults.add(LOST_SYMBOLS)
-        for kind, sender in (SR, Role.SOURCE), (SD, Role.SOURCE), (RD, Role.RELAY):
-            if sender in agreement.layout.senders:
-                observations[kind] /= agreement.amplitude(sender, plan.link)
-        heard, sr, rd, sd = torch.from_numpy(observations)
+
+def decode(system: System, pictures: Iterable[Observed]) -> Iterator[Delivery]:
+    """Consecutive pictures with one plan go through the network together."""
+    for plan, alike in groupby(pictures, lambda picture: picture.plan):
+        run = list(alike)
+        stacked = np.stack([picture.observations for picture in run], 1) if run[1:] else run[0].observations[:, None]
+        heard, sr, rd, sd = torch.from_numpy(stacked)
         with torch.inference_mode():
-            result = agreement.system.destination(heard, plan, Csi(sr, rd, sd))
-        logits = [None] * len(pictures) if result.logits is None else result.logits.numpy()
-        return [
-            Delivery(picture.number, image, plan, tuple(sorted(picture.faults)), row)
-            for picture, image, row in zip(pictures, to_pixels(result.images), logits, strict=True)
-        ]
+            result = system.destination(heard, plan, Csi(sr, rd, sd))
+        for index, (picture, pixels) in enumerate(zip(run, to_pixels(result.images), strict=True)):
+            verdict = None if result.logits is None else Verdict.of(result.logits[index].numpy(), system.config.classes)
+            yield Delivery(picture.number, pixels, plan, tuple(sorted(picture.faults)), verdict)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from deepjscc.nodes.agreement import Agreement
 from deepjscc.phy.header import Header, wrap
@@ -21,6 +21,7 @@ def pack_link(link: Link) -> int:
     return packed
 
 
+@lru_cache(64)
 def unpack_link(packed: int) -> Link:
     shifts = reversed(range(0, _LINK_BITS * len(LINK_FIELDS), _LINK_BITS))
     return Link(*(float((packed >> shift) % (1 << _LINK_BITS) + _LOWEST_DB) for shift in shifts))

@@ -18,6 +18,8 @@ from deepjscc.nodes.assembly import (
     SR,
     Assembler,
     Delivery,
+    Observed,
+    decode,
 )
 from deepjscc.nodes.batch import Batch
 from deepjscc.nodes.feedback import Feedback, LinkMeter, Steering, steering_factors
@@ -99,6 +101,10 @@ class DestinationNode:
 
     def receive(self, samples: np.ndarray, time: int | None = None) -> list[Delivery]:
         """Take samples that start at `time`, or else follow the last ones, and return the pictures that they end."""
+        return self.decode(self.listen(samples, time))
+
+    def listen(self, samples: np.ndarray, time: int | None = None) -> list[Observed]:
+        """The physical layer's half of `receive`."""
         step = self.agreement.layout.samples // 2
         for start in range(0, len(samples), step):
             for receiver, blocks in zip(self._receivers, self._blocks, strict=True):
@@ -111,13 +117,20 @@ class DestinationNode:
                 if overdue > self.agreement.depth + _SILENCE_SLOTS:
                     self._assembler.close()
         self.status.gather(*self._receivers)
-        return self._deliver()
+        return self._ended()
+
+    def decode(self, pictures: list[Observed]) -> list[Delivery]:
+        """The network's half of `receive`, which may run in another thread."""
+        deliveries = list(decode(self.agreement.system, pictures))
+        self.status.pictures += len(deliveries)
+        self.status.pictures_damaged += sum(delivery.damaged for delivery in deliveries)
+        return deliveries
 
     def flush(self) -> list[Delivery]:
         """Decode whatever is unfinished, at the end of the samples."""
         self._complete(math.inf)
         self._assembler.close()
-        return self._deliver()
+        return self.decode(self._ended())
 
     def feedback(self) -> Feedback | None:
         """A report for the transmitters, if the link has feedback and a slot has come since the last report."""
@@ -223,25 +236,24 @@ class DestinationNode:
         """Fill in the S-R gains and silence what nobody was heard on. Returns the batch's faults."""
         schedule, observations = self.agreement.schedule, record.observations
         usual = max(record.relay_heard.values(), default=0.0)
-        direct, relayed = observations[SD] != 0, observations[RD] != 0
-        observations[HEARD] *= direct | relayed
+        direct, relayed = observations[SD].astype(bool), observations[RD].astype(bool)
+        either = direct | relayed
         faults = set() if record.aligned else {NOT_ALIGNED}
+        if not either.all():
+            observations[HEARD] *= either
+            faults.add(LOST_SYMBOLS)
+        only_relayed, only_direct = (relayed > direct).any(0), (direct > relayed).any(0)
         for block, span in enumerate(schedule.spans):
             observations[SR, :, span] = record.relay_heard.get(block, usual)
-            if not (direct | relayed)[:, span].all():
-                faults.add(LOST_SYMBOLS)
-            if schedule.source_sends(block) and (relayed & ~direct)[:, span].any():
+            if schedule.source_sends(block) and only_relayed[span].any():
                 faults.add(NO_SOURCE)
-            if schedule.relay_sends(block) and (direct & ~relayed)[:, span].any():
+            if schedule.relay_sends(block) and only_direct[span].any():
                 faults.add(NO_RELAY)
         return faults
 
-    def _deliver(self) -> list[Delivery]:
-        deliveries = self._assembler.decode()
-        self.status.pictures += len(deliveries)
-        self.status.pictures_damaged += sum(delivery.damaged for delivery in deliveries)
+    def _ended(self) -> list[Observed]:
         self.status.pictures_lost = self._assembler.lost
-        return deliveries
+        return self._assembler.take()
 
 
 def _in_phase(direct: np.ndarray, relayed: np.ndarray) -> bool:

@@ -6,24 +6,20 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from PIL import Image
 
 from relay_models.errors import InputError
-from relay_models.pictures import find_pictures, read_picture
+from relay_models.pictures import checked_pixels, find_pictures, read_picture
 from relay_models.samples import SAMPLE_NAMES, sample_path
 
 Picture: TypeAlias = str | Path | np.ndarray
+_Item: TypeAlias = Callable[[], np.ndarray]
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".ogv", ".wmv", ".flv", ".y4m"}
 )
-
-
-class _Item(NamedTuple):
-    name: str
-    load: Callable[[], np.ndarray]
 
 
 class Playlist:
@@ -49,17 +45,12 @@ class Playlist:
         self._item: _Item | None = None
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return (self.fit(item.load()) for item in self._items())
+        return (self.fit(item()) for item in self._items())
 
     def original(self, number: int) -> np.ndarray | None:
         """Picture `number`, or None for a camera or beyond the last. It is quickest to ask in rising order."""
         item = self._seek(number)
-        return self.fit(item.load()) if item else None
-
-    def name(self, number: int) -> str | None:
-        """The stem of the file that picture `number` comes from, with the frame's number for a video."""
-        item = self._seek(number)
-        return item.name if item else None
+        return self.fit(item()) if item else None
 
     def fit(self, pixels: np.ndarray) -> np.ndarray:
         if self._bounds is None:
@@ -82,14 +73,13 @@ class Playlist:
         entries = _expand(self._pictures)
         for entry in itertools.cycle(entries) if self._repeat else entries:
             if isinstance(entry, np.ndarray):
-                yield _Item("picture", partial(_checked, entry))
+                yield partial(checked_pixels, entry)
             elif entry.suffix.lower() in VIDEO_SUFFIXES:
                 from deepjscc.nodes.video import frame_pixels, read_video
 
-                for number, frame in enumerate(read_video(entry, self._rate_hz)):
-                    yield _Item(f"{entry.stem}-{number:06d}", partial(frame_pixels, frame))
+                yield from (partial(frame_pixels, frame) for frame in read_video(entry, self._rate_hz))
             else:
-                yield _Item(entry.stem, partial(read_picture, entry))
+                yield partial(read_picture, entry)
 
 
 def _parse_size(size: str) -> tuple[int, int] | None:
@@ -119,9 +109,3 @@ def _expand(pictures: Picture | Iterable[Picture]) -> Iterator[Path | np.ndarray
         raise InputError(f"{pictures} is a camera or a pipe, which can only be a source's one input")
     else:
         yield from find_pictures([pictures])
-
-
-def _checked(pixels: np.ndarray) -> np.ndarray:
-    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
-        raise InputError(f"a picture must be uint8 [H, W, 3], not {pixels.dtype} {list(pixels.shape)}")
-    return pixels

@@ -13,7 +13,7 @@ from deepjscc.nodes.listening import ListenerStatus, pack_heard, started_again
 from deepjscc.phy.canceller import Canceller
 from deepjscc.phy.receiver import Slot, SlotReceiver
 from deepjscc.phy.transmitter import Burst, Timing, fill_grid, to_burst
-from deepjscc.phy.waveform import Role, decibels
+from deepjscc.phy.waveform import SENDERS, Role, decibels
 from relay_models.channel import Csi
 from relay_models.errors import InputError
 from relay_models.relay import RelayState
@@ -44,22 +44,22 @@ class _Job:
         sizes = np.array(batch.sizes)
         firsts = np.cumsum(sizes) - sizes
         self._rows = {size: firsts[sizes == size, None] + np.arange(size) for size in sorted(set(batch.sizes))}
+        self._plans = {size: batch.plan.of_group(size) for size in self._rows}
+        self._amplitudes = [np.float32(agreement.amplitude(sender, batch.plan.link)) for sender in SENDERS]
         self._states: dict[int, RelayState] = {}
 
     def step(self, heard: np.ndarray, gains: np.ndarray) -> np.ndarray:
         """The next block at the waveform's scale, from a lane and its gains at that scale."""
         agreement, plan = self._agreement, self.batch.plan
-        gains = gains / np.float32(agreement.amplitude(Role.SOURCE, plan.link))
+        gains = gains * (1 / self._amplitudes[0])
         sent = np.empty((self.batch.tiles, plan.lengths[self.block + 1]), np.complex64)
         for size, rows in self._rows.items():
             y, csi = torch.from_numpy(heard[rows]), Csi(sr=torch.from_numpy(gains[rows]))
-            with torch.inference_mode():
-                symbols, self._states[size] = agreement.system.relay.step(
-                    y, self.block, self._states.get(size), plan.of_group(size), csi
-                )
+            state = self._states.get(size)
+            symbols, self._states[size] = agreement.system.relay.step(y, self.block, state, self._plans[size], csi)
             sent[rows] = symbols.numpy()
         self.block += 1
-        return sent / np.float32(agreement.amplitude(Role.RELAY, plan.link))
+        return sent * (1 / self._amplitudes[1])
 
 
 class RelayNode:
@@ -157,6 +157,7 @@ class RelayNode:
         if self._batch and self._batch.count:
             self._jobs[slot.number] = _Job(agreement, self._batch)
 
+    @torch.inference_mode()
     def _forward(self, slot: Slot) -> dict[int, np.ndarray]:
         """The lanes to send. A model that was not trained on lost blocks gives up a batch once it misses one."""
         agreement, gains, lanes = self.agreement, slot.gains(Role.SOURCE), {}

@@ -22,6 +22,7 @@ from deepjscc.phy.transmitter import Burst
 from deepjscc.phy.waveform import Role, decibels
 from relay_models.errors import InputError
 from relay_models.link import Link
+from relay_models.runs import using_cores
 from relay_models.system import System
 
 
@@ -92,8 +93,8 @@ class AirSimulation:
 
     `link` gives the true gains and powers. The source is configured with `assumed`, or else with that same link.
     To make a fault, change it between steps: set `relay` or `destination` to None or to a new node, clear
-    `feedback_flows`, or use the `medium`. `on_send` is shown all that a transmitter sends. `cpu_s` is the CPU time
-    that each node has taken, without the medium's.
+    `feedback_flows`, or use the `medium`. `on_send` is shown all that a transmitter sends, and `on_hear` all that a
+    receiver hears. `cpu_s` is the CPU time that each node has taken, without the medium's.
     """
 
     def __init__(
@@ -114,6 +115,7 @@ class AirSimulation:
         self.destination: DestinationNode | None = DestinationNode(self.agreement)
         self.feedback_flows = True
         self.on_send: Callable[[Role, Burst], None] = lambda sender, burst: None
+        self.on_hear: Callable[[Role, Any, np.ndarray], None] = lambda receiver, time, samples: None
         self.cpu_s = dict.fromkeys(Role, 0.0)
         self._time = 0
 
@@ -122,6 +124,7 @@ class AirSimulation:
         """The first slot in which every node has all its work, if the source is never short of pictures."""
         return self.source.lead_in + self.agreement.depth + self.agreement.delay
 
+    @using_cores(for_runs=True)
     def step(self) -> list[Delivery]:
         """Send one slot, and let both receivers hear up to its end."""
         with self._timed(Role.SOURCE):
@@ -182,6 +185,7 @@ class AirSimulation:
             self.medium.drop(role, count)
             return []
         time, samples = self.medium.read(role, count)
+        self.on_hear(role, time, samples)
         with self._timed(role):
             return node.receive(samples, time)
 

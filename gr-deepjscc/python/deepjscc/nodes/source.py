@@ -1,6 +1,7 @@
 """The source node: pictures in, an unbroken stream of slots out. It is the link's time master."""
 
 from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -12,11 +13,11 @@ from deepjscc.nodes.batch import Batch, pack_link, unpack_link
 from deepjscc.nodes.feedback import Feedback
 from deepjscc.phy.transmitter import Timing, fill_grid, to_burst
 from deepjscc.phy.waveform import RAMP, Role
-from relay_models.errors import InputError
 from relay_models.link import Link
 from relay_models.metrics import to_images
-from relay_models.pictures import resize_picture
+from relay_models.pictures import checked_pixels, resize_picture
 from relay_models.plan import Plan
+from relay_models.runs import keep_cores_for_networks
 
 _ADAPT_DB = 1.0
 
@@ -39,6 +40,8 @@ class SourceNode:
         self.agreement, self.link, self.status = agreement, link, SourceStatus()
         self._waiting: deque[np.ndarray] = deque()
         self._encoded: deque[tuple[Plan, np.ndarray]] = deque()
+        self._encoder = ThreadPoolExecutor(1, "encoder", keep_cores_for_networks)
+        self._encoding: tuple[Plan, Future[np.ndarray]] | None = None
         self._group = self._tiles = self.submitted = 0
         silence = np.zeros((0, agreement.schedule.symbols), np.complex64)
         self._in_flight = deque([silence] * (agreement.depth + 1), agreement.depth + 1)
@@ -51,9 +54,7 @@ class SourceNode:
 
     def submit(self, pixels: np.ndarray) -> int:
         """Queue a picture, uint8 [H, W, 3], and return its number. A model that classifies has it resized."""
-        if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3:
-            raise InputError(f"a picture must be uint8 [H, W, 3], not {pixels.dtype} {list(pixels.shape)}")
-        size = self.agreement.system.config.native_size
+        pixels, size = checked_pixels(pixels), self.agreement.system.config.native_size
         self.status.pictures_resized += size not in (None, pixels.shape[:2])
         pixels = resize_picture(pixels, size)
         self._tiles += self._plan(pixels).tiles
@@ -88,10 +89,13 @@ class SourceNode:
         if any(abs(value - getattr(self.link, name)) > _ADAPT_DB for name, value in measured.items()):
             self.link = replace(self.link, **measured)
 
-    def next_slot(self) -> np.ndarray:
-        """The samples of the next slot, complex64. With nothing queued it carries only the blocks still in flight."""
+    def next_slot(self, patience_s: float | None = None) -> np.ndarray:
+        """The samples of the next slot, complex64. With nothing queued it carries only the blocks still in flight.
+
+        If the encoder takes longer than `patience_s`, the slot goes without that picture, and a later one takes it.
+        """
         agreement, schedule, number = self.agreement, self.agreement.schedule, self.status.slots
-        batch, symbols = self._take_batch()
+        batch, symbols = self._take_batch(patience_s)
         self._in_flight.appendleft(symbols)
         lanes = {
             block: self._in_flight[block * agreement.delay][:, span]
@@ -101,7 +105,7 @@ class SourceNode:
         header = agreement.header(number, closing=self._closing, **batch.fields())
         grid = fill_grid(agreement.layout, Role.SOURCE, header, lanes, None, agreement.settings.peak_control)
         burst = to_burst(agreement.layout, Role.SOURCE, grid, Timing()).samples
-        samples = np.pad(burst, (0, agreement.layout.samples + RAMP - len(burst)))
+        samples = np.concatenate([burst, np.zeros(agreement.layout.samples + RAMP - len(burst), np.complex64)])
         samples[:RAMP] += self._carry
         self._carry = samples[-RAMP:].copy()
         self.status.slots += 1
@@ -113,10 +117,10 @@ class SourceNode:
     def _plan(self, pixels: np.ndarray) -> Plan:
         return self.agreement.plan(unpack_link(pack_link(self.link)), (pixels.shape[0], pixels.shape[1]))
 
-    def _take_batch(self) -> tuple[Batch, np.ndarray]:
+    def _take_batch(self, patience_s: float | None) -> tuple[Batch, np.ndarray]:
         room, first = self.agreement.layout.tiles, self.status.pictures
         if self.status.slots >= self.lead_in:
-            self._encode()
+            self._encode(patience_s)
         if not self._encoded:
             idle = Batch(self.agreement.plan(self.link, (1, 1)), first)
             return idle, np.zeros((0, self.agreement.schedule.symbols), np.complex64)
@@ -128,20 +132,28 @@ class SourceNode:
             self._encoded.popleft()
         return batch, symbols
 
-    def _encode(self) -> None:
-        """Encode enough of the waiting pictures to fill a slot, as long as they share the plan of those before."""
+    def _encode(self, patience_s: float | None) -> None:
+        self._encoding = self._encoding or self._begin_encoding()
+        if self._encoding and wait([self._encoding[1]], patience_s).done:
+            (plan, codewords), self._encoding = self._encoding, None
+            for codeword in codewords.result():
+                self._waiting.popleft()
+                self._encoded.append((plan, codeword))
+
+    def _begin_encoding(self) -> tuple[Plan, Future[np.ndarray]] | None:
+        """Take enough of the waiting pictures to fill a slot, as long as they share the plan of those before."""
         if not self._waiting:
-            return
+            return None
         plan = self._plan(self._waiting[0])
         if self._encoded and self._encoded[0][0] != plan:
-            return
+            return None
         ready = len(self._encoded) * plan.tiles - sum(plan.groups[: self._group])
         wanted = range(-((ready - self.agreement.layout.tiles) // plan.tiles))
         queue = (pixels for _, pixels in zip(wanted, self._waiting, strict=False))
         pictures = list(takewhile(lambda pixels: pixels.shape[:2] == plan.size, queue))
-        if pictures:
-            with torch.inference_mode():
-                symbols = self.agreement.system.source(to_images(np.stack(pictures)), plan).numpy()
-            for codeword in symbols / np.float32(self.agreement.amplitude(Role.SOURCE, plan.link)):
-                self._waiting.popleft()
-                self._encoded.append((plan, codeword))
+        return (plan, self._encoder.submit(self._codewords, pictures, plan)) if pictures else None
+
+    @torch.inference_mode()
+    def _codewords(self, pictures: list[np.ndarray], plan: Plan) -> np.ndarray:
+        symbols = self.agreement.system.source(to_images(np.stack(pictures)), plan).numpy()
+        return symbols * np.float32(1 / self.agreement.amplitude(Role.SOURCE, plan.link))

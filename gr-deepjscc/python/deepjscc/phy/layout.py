@@ -70,6 +70,7 @@ class Layout:
         self.pilots = {sender: self._place_pilots(sender) for sender in self.senders}
         self.lanes = tuple(lane for index in range(len(regions)) for lane in self._place_lanes(index))
         self.scrambler = quarter_turns("payload", symbols * CELLS).reshape(symbols, CELLS)
+        self.descramblers = tuple(self.scrambler.take(lane).conj() for lane in self.lanes)
         self.dither = quarter_turns("dither", symbols * CELLS).reshape(symbols, CELLS)
 
     def active(self, sender: Role) -> range:

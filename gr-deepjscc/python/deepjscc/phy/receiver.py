@@ -44,8 +44,7 @@ class Slot:
 
     def lane(self, block: int) -> np.ndarray:
         """The received symbols of a lane, [tiles, length]."""
-        cells = self.layout.lanes[block]
-        return self.grid.take(cells) * self.layout.scrambler.take(cells).conj()
+        return self.grid.take(self.layout.lanes[block]) * self.layout.descramblers[block]
 
     def gains(self, sender: Role, steering: np.ndarray | None = None) -> np.ndarray:
         """The gain from `sender` to each payload cell of the grid, [symbols, CELLS]; zero where it was not heard."""

@@ -31,11 +31,6 @@ def load_module(path: str) -> str:
     return "; ".join(filter(None, dict(soapy().getLoaderResult(path)).values()))
 
 
-def load_drivers() -> dict[str, str]:
-    """Load the installed module of each kind of radio. For each kind, "" or why it has none."""
-    return {kind: load_driver(kind) for kind in DRIVERS}
-
-
 def load_driver(kind: str) -> str:
     """Load the first module of a kind of radio that will load, and return "" or why none did."""
     driver = DRIVERS[kind]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from relay_models.atomic import append_whole, write_atomically
 from relay_models.errors import InputError
 
 EXTENSION = "deepjscc"
@@ -27,12 +29,17 @@ def recording_files(path: Path | str) -> tuple[Path, Path]:
 
 
 def check_unused(path: Path | str) -> None:
-    """Refuse a name under which a recording would replace something."""
+    """Refuse a name under which a recording would replace something, or could not be written."""
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder: name the recording, such as {Path(path) / 'first'}")
     for file in recording_files(path):
         if os.path.lexists(file):
             raise InputError(f"{file} exists, and a recording replaces nothing: choose another name")
+    folder = next(folder for folder in Path(path).absolute().parents if os.path.lexists(folder))
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot record into {folder}: {error.strerror}") from None
 
 
 class RecordingWriter:
@@ -45,9 +52,8 @@ class RecordingWriter:
         self, path: Path | str, sample_rate_hz: float, frequency_hz: float, description: str, fields: Mapping[str, Any]
     ) -> None:
         check_unused(path)
-        meta_path, data_path = recording_files(path)
-        meta_path.parent.mkdir(parents=True, exist_ok=True)
-        self._data, self._meta = data_path.open("xb"), meta_path.open("xb")
+        self._meta, self._data = recording_files(path)
+        self._meta.parent.mkdir(parents=True, exist_ok=True)
         self._frequency_hz = frequency_hz
         self._next: int | None = None
         self.samples = 0
@@ -61,8 +67,9 @@ class RecordingWriter:
             **{f"{EXTENSION}:{name}": value for name, value in fields.items()},
         }
         # The captures come last, so that one small write adds one. Replacing the file would stall the radio's stream.
-        self._meta.write(f'{{"global": {json.dumps(info, indent=2)},\n"annotations": [],\n"captures": ['.encode())
-        self._end_metadata()
+        head = f'{{"global": {json.dumps(info, indent=2)},\n"annotations": [],\n"captures": ['
+        write_atomically(self._meta, head.encode() + _TAIL)
+        self._data.touch(exist_ok=False)
 
     def write(self, samples: np.ndarray, time: int | None = None) -> None:
         """Add samples that start at the count `time`, or else follow the last ones."""
@@ -70,25 +77,19 @@ class RecordingWriter:
             return
         if not self.samples or time not in (None, self._next):
             self._begin_capture(time)
-        self._data.write(np.ascontiguousarray(samples, "<c8").data)
-        self._data.flush()
+        append_whole(self._data, np.ascontiguousarray(samples, "<c8").data)
         self.samples += len(samples)
         if self._next is not None:
             self._next += len(samples)
-
-    def close(self) -> None:
-        with self._meta, self._data:
-            pass
 
     def _begin_capture(self, time: int | None) -> None:
         capture = {"core:sample_start": self.samples, "core:frequency": self._frequency_hz}
         now = {"core:datetime": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
         index = {} if time is None else {"core:global_index": time}
-        self._meta.seek(-len(_TAIL), os.SEEK_END)
-        self._meta.write((",\n" if self.samples else "\n").encode() + json.dumps(capture | index | now).encode())
-        self._end_metadata()
+        entry = (",\n" if self.samples else "\n").encode() + json.dumps(capture | index | now).encode()
+        # Blanks claim the room first, so that a full disk cannot leave the JSON without its end.
+        append_whole(self._meta, b" " * len(entry))
+        with self._meta.open("r+b") as file:
+            file.seek(-len(entry + _TAIL), os.SEEK_END)
+            file.write(entry + _TAIL)
         self._next = time
-
-    def _end_metadata(self) -> None:
-        self._meta.write(_TAIL)
-        self._meta.flush()

@@ -1,8 +1,9 @@
-"""`deepjscc benchmark`: the air interface against its targets."""
+"""`deepjscc benchmark`: the air interface's quality, and the speed of every feature, against their targets."""
 
 import sys
 import time
 from enum import Enum
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,7 +30,18 @@ class Part(str, Enum):
     SNR = "snr"
     OFFSET = "offset"
     SELF_INTERFERENCE = "self-interference"
-    SPEED = "speed"
+    MODELS = "models"
+    FLOWGRAPH = "flowgraph"
+    PHY = "phy"
+    NODES = "nodes"
+    VIDEO = "video"
+    COMMANDS = "commands"
+    LARGE = "large"
+    WALL_CLOCK = "wall-clock"
+    ENDURANCE = "endurance"
+
+
+_ONLY_IF_NAMED = (Part.LARGE, Part.WALL_CLOCK, Part.ENDURANCE)
 
 
 def _model_option(kind: str) -> object:
@@ -40,6 +52,9 @@ def benchmark(
     only: Annotated[list[Part] | None, typer.Option(help="Measure only this part; repeatable.")] = None,
     scale: Annotated[float, typer.Option(help="Multiplies the size of every measurement; 0.05 is a quick look.")] = 1.0,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="Draws of the radios and the room.")] = 4,
+    highest_rate: Annotated[
+        float, typer.Option(metavar="HZ", min=5e4, help="The sample rate from which wall-clock works down.")
+    ] = 1e6,
     data: options.DataOption = None,
     coherent_model: Annotated[str | None, _model_option("coherent full-duplex")] = None,
     air_model: Annotated[str | None, _model_option("non-coherent full-duplex")] = None,
@@ -50,8 +65,11 @@ def benchmark(
     plugin: options.PluginOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Measure the air interface against its targets, with real model symbols on simulated radios."""
-    parts = [part.value for part in only or Part]
+    """Measure the air interface on simulated radios, and the speed of every feature, against their targets.
+
+    The parts large, wall-clock and endurance take many minutes each, and run only if they are named.
+    """
+    parts = [part.value for part in only or Part if only or part not in _ONLY_IF_NAMED]
     if not 0 < scale <= 1000:
         raise InputError(f"--scale must be above 0 and at most 1000, not {scale:g}")
     if plot and not {Part.SNR.value, Part.SELF_INTERFERENCE.value} & set(parts):
@@ -59,6 +77,7 @@ def benchmark(
     if plot and (plot.suffix.lower() != ".png" or plot.is_dir() or not plot.parent.is_dir()):
         raise InputError(f"--plot takes a .png file in a folder that exists, not {plot}")
 
+    from deepjscc.cli.benchmark.long_runs import wall_clock
     from deepjscc.cli.benchmark.plot import draw_curves
     from deepjscc.cli.benchmark.suite import Suite
     from deepjscc.cli.benchmark.trials import Trials
@@ -70,7 +89,8 @@ def benchmark(
     trials = Trials(_crops(data or "samples"), seeds, scale)
     suite = Suite(trials, systems.get("coherent"), systems.get("air"), systems.get("direct"))
     start, results = time.process_time(), []
-    for result in suite.run(parts):
+    on_the_clock = wall_clock(names["air"], plugin, scale, highest_rate) if Part.WALL_CLOCK in (only or ()) else ()
+    for result in chain(suite.run(parts), on_the_clock):
         print(f"Done: {result.name}", file=sys.stderr)
         results.append(result)
     if plot and suite.curves:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from deepjscc.cli.benchmark import quality, speed, waveform
+from deepjscc.cli.benchmark import commands, long_runs, models, quality, real_time, waveform
 from deepjscc.cli.benchmark.results import Result
 from deepjscc.cli.benchmark.trials import Trials
 from relay_models.errors import InputError
@@ -65,8 +65,29 @@ class Suite:
             yield from quality.oscillator_offset(trials, self.air) if self.air else _without("air", "Offset of ±40 ppm")
         if "self-interference" in parts:
             yield from quality.self_interference(trials, relayed, self.curves.setdefault("self_interference_db", {}))
-        if "speed" in parts:
-            yield from speed.real_time(trials, relayed)
+        yield from self._speeds(parts, relayed)
+
+    def _speeds(self, parts: Collection[str], relayed: System) -> Iterator[Result]:
+        scale = self.trials.scale
+        if "models" in parts:
+            yield from (
+                models.against_the_paper(self.coherent, scale) if self.coherent else _without("coherent", "Speed")
+            )
+            yield from models.other_models(scale)
+        if "flowgraph" in parts:
+            yield from models.flowgraph(self.coherent or relayed, scale)
+        if "phy" in parts:
+            yield from real_time.physical_layer(relayed, scale)
+        if "nodes" in parts:
+            yield from real_time.nodes(self.air, scale) if self.air else _without("air", "Each node alone")
+        if "video" in parts:
+            yield from real_time.video(scale)
+        if "commands" in parts:
+            yield from commands.everyday(scale)
+        if "large" in parts:
+            yield from commands.large_pictures(scale)
+        if "endurance" in parts:
+            yield from long_runs.endurance(relayed, scale)
 
 
 def _without(kind: str, name: str) -> list[Result]:

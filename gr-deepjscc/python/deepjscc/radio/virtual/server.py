@@ -13,6 +13,7 @@ from deepjscc.radio.frontend import TX
 from deepjscc.radio.virtual.air import Air
 from deepjscc.radio.virtual.client import is_own
 from deepjscc.radio.virtual.radio import DeviceFault, Result, VirtualRadio
+from relay_models.memory import keep_freed_memory
 
 
 class _Session:
@@ -126,6 +127,7 @@ def serve(listener: socket.socket, air: Air) -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     descriptor, wait_for_source, bench = sys.argv[1:]
     with socket.socket(fileno=int(descriptor)) as inherited:
         serve(inherited, Air(Bench.model_validate_json(bench), wait_for_source == "1"))
