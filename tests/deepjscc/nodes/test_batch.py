@@ -65,11 +65,11 @@ def test_a_picture_of_which_little_came_is_counted_and_not_decoded(agreement):
     assembler = Assembler(agreement(1))
     assembler.add(Batch(agreement(1).plan(Link(), (500, 500)), 0, 0, 1), np.ones((4, 20, 768), np.complex64), set())
     assembler.close()
-    assert (assembler.decode(), assembler.lost) == ([], 1)
+    assert (assembler.take(), assembler.lost) == ([], 1)
 
 
 def test_picture_numbers_count_on_past_the_headers_range(agreement):
     assembler, plan = Assembler(agreement(1)), agreement(1).plan(Link(), (32, 32))
     for picture in 65_534, 1:
         assembler.add(Batch(plan, picture, 0, 2), np.ones((4, 20, 768), np.complex64), set())
-    assert ([item.number for item in assembler.decode()], assembler.lost) == ([65_534, 65_535, 65_537, 65_538], 1)
+    assert ([item.number for item in assembler.take()], assembler.lost) == ([65_534, 65_535, 65_537, 65_538], 1)

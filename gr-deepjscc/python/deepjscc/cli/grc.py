@@ -28,4 +28,4 @@ def grc(
     if missing := [file for file in flowgraphs or () if not file.is_file()]:
         raise InputError(f"there is no flowgraph {missing[0]}: `deepjscc examples DIR` copies the shipped ones")
     program = [*companion.command("grcc"), f"--output={out}"] if out else companion.command("gnuradio-companion")
-    os.execve(program[0], [*program, *(file.absolute() for file in flowgraphs or ())], companion.environment())
+    os.execve(program[0], [*program, *(str(file.absolute()) for file in flowgraphs or ())], companion.environment())

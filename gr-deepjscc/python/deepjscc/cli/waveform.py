@@ -53,7 +53,7 @@ class Ofdm:
 def arrival(system: System, pairs: Sequence[tuple[np.ndarray, Delivery | None]], figures: dict[str, float]) -> Arrival:
     """A batch, from each picture as sent and its delivery or None."""
     deliveries, classes = [delivery for _, delivery in pairs], system.config.classes
-    verdicts = [delivery and delivery.verdict for delivery in deliveries] if classes else []
+    verdicts = [delivery.verdict if delivery else None for delivery in deliveries] if classes else []
     return Arrival(
         to_images(np.stack([pixels_or_grey(delivery, sent) for sent, delivery in pairs])),
         [delivery is None for delivery in deliveries],

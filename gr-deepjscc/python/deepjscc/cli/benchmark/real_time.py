@@ -70,7 +70,8 @@ class _Alone:
         tiles = agreement.plan(PAPER_POINT, pictures[0].shape[:2]).tiles
         self.air_s = self.count * tiles / agreement.layout.tiles * agreement.slot_s
         quick = with_instant_networks(system, Role.DESTINATION)
-        run, heard = AirSimulation(quick, PAPER_POINT, self._setup.profile, agreement.settings), {}
+        run = AirSimulation(quick, PAPER_POINT, self._setup.profile, agreement.settings)
+        heard: dict[Role, list[tuple[int, np.ndarray]]] = {}
         run.on_hear = lambda role, time, samples: heard.setdefault(role, []).append((time, samples))
         for _ in run.run(pictures):
             pass
