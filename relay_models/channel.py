@@ -96,11 +96,11 @@ class Channel:
 
     def to_relay(self, x_s: Tensor) -> Tensor:
         """What the relay hears, complex [N, T, k], in every block whether it listens or not."""
-        return self.sr * x_s + self.relay_noise
+        return torch.addcmul(self.relay_noise, self.sr, x_s)
 
     def to_destination(self, x_s: Tensor, x_r: Tensor) -> Tensor:
         """What the destination hears, complex [N, T, k]."""
-        return self.sd * x_s + self.rd * x_r + self.destination_noise
+        return torch.addcmul(self.destination_noise, self.sd, x_s).addcmul_(self.rd, x_r)
 
 
 def draw_fast_fading(plan: Plan, count: int, generator: torch.Generator, link: Link | None = None) -> Channel:

@@ -11,7 +11,6 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from relay_models.channel import Channel
-from relay_models.runs import one_thread, using_cores
 from relay_models.system import NODES, System
 
 _DENSE_FLOPS = (
@@ -49,9 +48,9 @@ def measure(system: System, tiles: int = 16, repeats: int = 3) -> dict[str, Node
     costs = {}
     for node, values in zip(NODES, (images, y_r, y_d), strict=True):
         run = partial(getattr(system, node), values, plan)
-        # The counter knows neither the CPU's fused attention nor oneDNN's products, and sees only its own thread.
+        # The counter knows neither the CPU's fused attention nor oneDNN's products.
         counter = FlopCounterMode(display=False, custom_mapping=_DENSE_FLOPS)
-        with using_cores(for_runs=False), one_thread(), sdpa_kernel(SDPBackend.MATH), counter:
+        with sdpa_kernel(SDPBackend.MATH), counter:
             run()
         seconds = min(_seconds(run, device) for _ in range(repeats))
         costs[node] = NodeCost(parameters[node], counter.get_total_flops() // (2 * tiles), seconds / tiles)

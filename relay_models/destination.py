@@ -10,10 +10,10 @@ from relay_models.backbones.base import Networks
 from relay_models.channel import Csi, counter_phase
 from relay_models.config import SystemConfig
 from relay_models.context import Context, pick
-from relay_models.node import Node, checked, sharing_cores
+from relay_models.node import Node, checked
 from relay_models.plan import Plan
 from relay_models.power import energy
-from relay_models.tiling import join_tiles, sending_order
+from relay_models.tiling import Piece, join_tiles, pixels_of, sending_order
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,6 @@ class Destination(Node):
         self.decoder = networks.decoder
         self.classifier = networks.classifier
 
-    @sharing_cores
     def forward(self, y_d: Tensor, plan: Plan, csi: Csi | None = None, labels: Tensor | None = None) -> Reconstruction:
         self._check(plan, "y_d", y_d, (plan.tiles, self.config.symbols), torch.complex64)
         self._check_csi(csi, y_d)
@@ -41,24 +40,27 @@ class Destination(Node):
         order = sending_order(plan, len(y_d))
         by_rows = order if isinstance(order, slice) else order.argsort()
 
-        def heard(tiles: Tensor | slice, grid: tuple[int, int]) -> tuple[Tensor, Context]:
-            """The symbols and the context of tiles, counted row by row, with the direct link's phase removed."""
-            sent = tiles if isinstance(by_rows, slice) else by_rows[tiles]
-            known = context.select(sent, grid)
+        def heard(piece: Piece) -> tuple[Tensor, Context]:
+            """The symbols and the context of a piece, with the direct link's phase removed."""
+            sent = piece.tiles if isinstance(by_rows, slice) else by_rows[piece.tiles]
+            known = context.select(sent, piece.grid)
             if not told:
                 return pick(y, sent), known
             sr, rd, sd = (known := known.knowing([gain if gain is None else pick(gain, sent) for gain in told])).gains
             turn = counter_phase(torch.where(sd != 0, sd, rd))
             return pick(y, sent) * turn, replace(known, gains=(energy(sr).sqrt().to(sr.dtype), rd * turn, sd * turn))
 
-        def decode(tiles: Tensor | slice, grid: tuple[int, int]) -> Tensor:
-            symbols, known = heard(tiles, grid)
-            decoded = self.decoder(symbols, *([] if logits is None else [pick(logits, tiles)]), known)
+        def decode(piece: Piece) -> Tensor:
+            symbols, known = heard(piece)
+            decoded = self.decoder(symbols, *([] if logits is None else [pick(logits, piece.tiles)]), known)
             decoded = checked("decoder", decoded, (len(symbols), 3, plan.tile, plan.tile), torch.float32)
             return decoded if self.training else decoded.clamp(0, 1)
 
-        logits = None if self.classifier is None else self._run(lambda *piece: self._classify(*heard(*piece)), y)
-        images = join_tiles(self._run(decode, y, plan.grid).unflatten(0, (-1, plan.tiles)), plan)
+        logits = None if self.classifier is None else self._run(lambda piece: self._classify(*heard(piece)), y)
+        images = torch.empty(len(y_d), 3, *plan.size, device=y.device)
+        for piece, tiles in self._outputs(decode, y_d, plan.grid):
+            place = pixels_of(piece.kept, plan.tile)
+            images[place] = join_tiles(tiles, images[place].shape[2:])
         return Reconstruction(images, logits)
 
     def _classify(self, y: Tensor, context: Context) -> Tensor:

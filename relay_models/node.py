@@ -1,9 +1,9 @@
 """What the source, the relay and the destination have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import wraps
-from typing import Any, TypeVar, cast
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -15,11 +15,11 @@ from relay_models.errors import InputError
 from relay_models.link import Decibels
 from relay_models.memory import keep_freed_memory
 from relay_models.plan import Plan
-from relay_models.runs import using_cores
-from relay_models.tiling import BATCH_TILES, pieces
+from relay_models.threads import all_cores
+from relay_models.tiling import Piece, pieces
 
-Network = Callable[[Tensor | slice, tuple[int, int]], Tensor]
-"""Given the indices of some tiles, or a slice for all of them, and the grid that they form, gives their outputs."""
+_HEAVY_PARAMETERS = 100_000
+Network = Callable[[Piece], Tensor]
 
 
 class Node(nn.Module):
@@ -31,6 +31,11 @@ class Node(nn.Module):
         self.condition = condition
         self.bf16 = False
         keep_freed_memory()
+
+    @cached_property
+    def _is_heavy(self) -> bool:
+        """Whether the network gains from other cores. A small relay would only wait for them."""
+        return sum(values.numel() for values in self.parameters()) > _HEAVY_PARAMETERS
 
     def _check(self, plan: Plan, name: str, values: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> None:
         fits = plan.tile == self.config.tile and self.config.native_size in (None, plan.size)
@@ -58,35 +63,25 @@ class Node(nn.Module):
         """The only way for a true label to reach a network. It is shut outside training."""
         return replace(context, labels=labels) if self.training else context
 
-    def _run(self, network: Network, like: Tensor, grid: tuple[int, int] = (1, 1)) -> Tensor:
-        """Apply `network` to as many tiles as `like` has, which run row by row through `grid`, a piece at a time."""
-        total = len(like)
+    def _outputs(self, network: Network, like: Tensor, grid: tuple[int, int]) -> Iterator[tuple[Piece, Tensor]]:
+        """Each piece of as many pictures as `like` has, with what `network` gives for its kept tiles."""
         reach = self.config.backbone.reach if grid != (1, 1) else 0
-        with torch.autocast(like.device.type, torch.bfloat16, enabled=self.bf16):
-            whole = self.training or (total <= BATCH_TILES and not reach)
-            parts = [] if whole else list(pieces(total // (grid[0] * grid[1]), grid, reach))
-            if len(parts) <= 1:
-                return network(slice(None), grid if reach else (1, 1))
-            for piece in parts:
-                part = network(piece.tiles, piece.grid)
-                if piece is parts[0]:
-                    output = part.new_empty(total, *part.shape[1:])
-                output.index_copy_(0, piece.tiles[piece.keep].to(part.device), part[piece.keep])
-        return output
+        for piece in pieces(len(like), grid, reach, bounded=not self.training):
+            cores = all_cores() if self._is_heavy else nullcontext()
+            with cores, torch.autocast(like.device.type, torch.bfloat16, enabled=self.bf16):
+                output = network(piece)
+            yield piece, piece.keep(output)
 
-
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def sharing_cores(method: Method) -> Method:
-    """For a node's entry point: in inference, a backbone that works in runs shares out the cores by itself."""
-
-    @wraps(method)
-    def call(node: Node, *arguments: Any, **options: Any) -> Any:
-        with using_cores(for_runs=node.config.backbone.works_in_runs and not node.training):
-            return method(node, *arguments, **options)
-
-    return cast(Method, call)
+    def _run(self, network: Network, like: Tensor, grid: tuple[int, int] = (1, 1)) -> Tensor:
+        """All those outputs, [N T, ...], row by row."""
+        whole = None
+        for piece, output in self._outputs(network, like, grid):
+            if isinstance(piece.tiles, slice):
+                return output.flatten(0, 2)
+            whole = output.new_empty(len(like), *grid, *output.shape[3:]) if whole is None else whole
+            whole[piece.kept] = output
+        assert whole is not None
+        return whole.flatten(0, 2)
 
 
 def checked(network: str, output: Tensor, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:

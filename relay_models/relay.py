@@ -11,9 +11,10 @@ from relay_models.channel import Csi, counter_phase
 from relay_models.config import SystemConfig
 from relay_models.context import Context, pick
 from relay_models.errors import InputError
-from relay_models.node import Node, checked, linear_power, sharing_cores
+from relay_models.node import Node, checked, linear_power
 from relay_models.plan import Plan
 from relay_models.power import RecordedStatistics, energy, normalize_energy
+from relay_models.tiling import Piece
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,6 @@ class Relay(Node):
         self.function = function
         self.statistics = RecordedStatistics() if config.records_relay_power else None
 
-    @sharing_cores
     def step(
         self, y: Tensor, block: int, state: RelayState | None, plan: Plan, csi: Csi | None = None
     ) -> tuple[Tensor, RelayState]:
@@ -60,18 +60,21 @@ class Relay(Node):
         symbols, state = self._advance(y, state, plan, context, csi)
         return self._amplify(symbols, plan), state
 
-    @sharing_cores
     def forward(self, y_r: Tensor, plan: Plan, csi: Csi | None = None, labels: Tensor | None = None) -> Tensor:
         """Step through whole codewords: complex64 [N, T, k] heard -> [N, T, k] sent, zero in the silent blocks."""
         self._check(plan, "y_r", y_r, (plan.tiles, self.config.symbols), torch.complex64)
         self._check_csi(csi, y_r)
         if self.function is None:
             return torch.zeros_like(y_r)
+        return functional.pad(self._amplify(self._blocks(y_r, plan, csi, labels), plan), (plan.lengths[0], 0))
+
+    def _blocks(self, y_r: Tensor, plan: Plan, csi: Csi | None, labels: Tensor | None) -> Tensor:
+        """All the blocks to send, end to end, before `_amplify`."""
         blocks, state, context = [], None, self._taught(self.condition(plan, len(y_r)), labels)
         for span in plan.schedule.spans[:-1]:
             symbols, state = self._advance(y_r[..., span], state, plan, context, csi and csi.during(span))
             blocks.append(symbols)
-        return functional.pad(self._amplify(torch.cat(blocks, -1), plan), (plan.lengths[0], 0))
+        return torch.cat(blocks, -1)
 
     def _advance(
         self, y: Tensor, state: RelayState | None, plan: Plan, planned: Context, csi: Csi | None
@@ -82,10 +85,10 @@ class Relay(Node):
         sent = state.sent if state else (torch.zeros_like(heard[0]),)
         block = len(heard) - 1
 
-        def process(tiles: Tensor | slice, grid: tuple[int, int]) -> Tensor:
+        def process(piece: Piece) -> Tensor:
             assert self.function is not None
-            inputs = [self._remembered([pick(part, tiles) for part in blocks], plan) for blocks in (heard, sent)]
-            symbols = self.function(*inputs, block, context.select(tiles, grid))
+            inputs = [self._remembered([pick(part, piece.tiles) for part in blocks], plan) for blocks in (heard, sent)]
+            symbols = self.function(*inputs, block, context.select(piece.tiles, piece.grid))
             return checked("relay function", symbols, (len(inputs[0]), plan.lengths[block + 1]), torch.complex64)
 
         symbols = self._run(process, heard[0]).unflatten(0, (len(y), plan.tiles))

@@ -9,10 +9,10 @@ from torch.nn import functional
 from relay_models.backbones.base import Networks
 from relay_models.config import SystemConfig
 from relay_models.context import Context, pick
-from relay_models.node import Node, checked, linear_power, sharing_cores
+from relay_models.node import Node, checked, linear_power
 from relay_models.plan import Plan
 from relay_models.power import normalize_energy
-from relay_models.tiling import cut_tiles, sending_order
+from relay_models.tiling import Piece, cut_tiles, pixels_of, sending_order
 
 
 class Source(Node):
@@ -26,13 +26,15 @@ class Source(Node):
         self.encoder = networks.encoder
         self.parity = (networks.parity or networks.relay)() if config.systematic else None
 
-    @sharing_cores
     def forward(self, images: Tensor, plan: Plan) -> Tensor:
         self._check(plan, "images", images, (3, *plan.size), torch.float32)
-        tiles, context = cut_tiles(images, plan).flatten(0, 1), self.condition(plan, len(images))
-        symbols = self._run(
-            lambda some, grid: self._encode(pick(tiles, some), context.select(some, grid)), tiles, plan.grid
-        )
+        context = self.condition(plan, len(images))
+
+        def encode(piece: Piece) -> Tensor:
+            tiles = cut_tiles(images[pixels_of(piece.seen, plan.tile)], plan.tile)
+            return self._encode(tiles, context.select(piece.tiles, piece.grid))
+
+        symbols = self._run(encode, images, plan.grid)
         symbols = pick(symbols, sending_order(plan, len(images))).unflatten(0, (-1, plan.tiles))
         return normalize_energy(symbols, self.config.symbols * linear_power(plan.link.ps_db, images), plan.groups)
 

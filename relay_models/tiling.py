@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import torch
 from torch import Tensor
@@ -12,22 +13,21 @@ from relay_models.plan import Plan
 
 BATCH_TILES = 128
 REGION_TILES = 32
+Box = tuple[slice, ...]
 
 
-def cut_tiles(images: Tensor, plan: Plan) -> Tensor:
-    """[N, 3, H, W] -> [N, T, 3, tile, tile], row by row. Edge pixels are repeated to fill the last tiles."""
-    (rows, columns), tile = plan.grid, plan.tile
-    padding = (0, columns * tile - plan.size[1], 0, rows * tile - plan.size[0])
+def cut_tiles(images: Tensor, tile: int) -> Tensor:
+    """[N, 3, H, W] -> [N T, 3, tile, tile], row by row. Edge pixels are repeated to fill the last tiles."""
+    padding = (0, -images.shape[3] % tile, 0, -images.shape[2] % tile)
     if any(padding):
         images = functional.pad(images, padding, mode="replicate")
-    return images.reshape(-1, 3, rows, tile, columns, tile).permute(0, 2, 4, 1, 3, 5).flatten(1, 2)
+    tiles = images.reshape(len(images), 3, -1, tile, images.shape[3] // tile, tile)
+    return tiles.permute(0, 2, 4, 1, 3, 5).flatten(0, 2)
 
 
-def join_tiles(tiles: Tensor, plan: Plan) -> Tensor:
-    """The inverse of `cut_tiles`."""
-    (rows, columns), tile = plan.grid, plan.tile
-    images = tiles.unflatten(1, plan.grid).permute(0, 3, 1, 4, 2, 5).reshape(-1, 3, rows * tile, columns * tile)
-    return images[..., : plan.size[0], : plan.size[1]]
+def join_tiles(tiles: Tensor, size: Sequence[int]) -> Tensor:
+    """[N, rows, columns, 3, tile, tile] -> [N, 3, H, W], of `size` at most."""
+    return tiles.permute(0, 3, 1, 4, 2, 5).flatten(4).flatten(2, 3)[..., : size[0], : size[1]]
 
 
 def beside_seams(size: Sequence[int], tile: int) -> Tensor:
@@ -61,37 +61,52 @@ def sending_order(plan: Plan, count: int) -> Tensor | slice:
 
 @dataclass(frozen=True)
 class Piece:
-    """Tiles that a network gets in one call, as indices into the batch's N T tiles.
+    """What a network gets in one call: a rectangle of tiles from each of some pictures.
 
-    They form one or more rectangles of `grid` tiles, row by row. `keep` marks those whose output counts; the others
-    are only there to be seen by their neighbours.
+    `seen` and `kept` are slices of pictures, rows and columns. Only the output of the kept tiles counts; the others are
+    there for their neighbours to see. `tiles` has the seen ones' indices among the batch's N T, or is a slice for all.
+    `grid` is the rectangle's, or (1, 1) for a network that takes each tile alone.
     """
 
-    tiles: Tensor
+    seen: Box
+    kept: Box
+    tiles: Tensor | slice
     grid: tuple[int, int]
-    keep: Tensor | slice
+
+    def keep(self, output: Tensor) -> Tensor:
+        """A network's output, [M, ...] -> that of the kept tiles, [pictures, rows, columns, ...]."""
+        inner = (
+            slice(kept.start - seen.start, kept.stop - seen.start)
+            for seen, kept in zip(self.seen, self.kept, strict=True)
+        )
+        return output.unflatten(0, [span.stop - span.start for span in self.seen])[tuple(inner)]
 
 
-def pieces(count: int, grid: tuple[int, int], reach: int) -> Iterator[Piece]:
-    """Cover `count` pictures with pieces of bounded size, for a network that looks `reach` tiles away."""
-    index = torch.arange(count * grid[0] * grid[1]).view(count, *grid)
-    if reach == 0 or grid[0] * grid[1] <= REGION_TILES**2:
-        unit = grid if reach else (1, 1)
-        size = unit[0] * unit[1]
-        for tiles in index.flatten().split(max(1, BATCH_TILES // size) * size):
-            yield Piece(tiles, unit, slice(None))
-        return
-    for picture in index:
-        for band in _spans(grid[0], reach):
-            for stripe in _spans(grid[1], reach):
-                tiles = picture[band[0], stripe[0]]
-                keep = torch.zeros_like(tiles, dtype=torch.bool)
-                keep[band[1], stripe[1]] = True
-                yield Piece(tiles.flatten(), (tiles.shape[0], tiles.shape[1]), keep.flatten())
+def pixels_of(box: Box, tile: int) -> tuple[slice, ...]:
+    """Where the tiles of `box` lie in pictures [N, 3, H, W]."""
+    return box[0], slice(None), *(slice(span.start * tile, span.stop * tile) for span in box[1:])
 
 
-def _spans(length: int, reach: int) -> Iterator[tuple[slice, slice]]:
-    """Overlapping runs of tiles, each with the part of it that no other run keeps."""
-    for start in range(0, length, REGION_TILES):
-        first = max(0, start - reach)
-        yield slice(first, start + REGION_TILES + reach), slice(start - first, start - first + REGION_TILES)
+def pieces(count: int, grid: tuple[int, int], reach: int, bounded: bool = True) -> list[Piece]:
+    """Cover `count` pictures, for a network that looks `reach` tiles away. Unless `bounded`, one piece does."""
+    side, area = REGION_TILES if reach else math.isqrt(BATCH_TILES), grid[0] * grid[1]
+    if not bounded or area <= side**2:
+        steps = max(BATCH_TILES // area, 1) if bounded else count, *grid
+    else:
+        # A narrow picture takes longer regions.
+        rows = min(grid[0], max(side, side**2 // (grid[1] + 2 * reach)))
+        steps = 1, rows, max(side, side**2 // (rows + 2 * reach))
+    cuts = list(product(*map(_spans, (count, *grid), steps, (0, reach, reach))))
+    index = torch.arange(count * area).view(count, *grid) if len(cuts) > 1 else None
+    found = []
+    for cut in cuts:
+        seen, kept = zip(*cut, strict=True)
+        shape = (seen[1].stop - seen[1].start, seen[2].stop - seen[2].start) if reach else (1, 1)
+        found.append(Piece(seen, kept, slice(None) if index is None else index[seen].flatten(), shape))
+    return found
+
+
+def _spans(length: int, step: int, reach: int) -> Iterator[tuple[slice, slice]]:
+    """Overlapping runs, each with the part of it that no other run keeps."""
+    for start in range(0, length, step):
+        yield slice(max(start - reach, 0), min(start + step + reach, length)), slice(start, min(start + step, length))

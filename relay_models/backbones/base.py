@@ -41,8 +41,6 @@ class Backbone(Settings):
     """The settings of a family of networks, and the way to build them. Subclasses add their settings as fields."""
 
     classifies: ClassVar[bool] = False
-    works_in_runs: ClassVar[bool] = False
-    """Whether the networks do their heavy work through `relay_models.runs.in_runs`."""
     name: str
     relay_power: Literal["exact", "recorded"] = "exact"
 

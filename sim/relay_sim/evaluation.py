@@ -164,8 +164,12 @@ def transmissions(
     for batch in resized(batches, system.config.native_size):
         images = batch.to(device)
         plan = system.plan(assumed_link or link, size=(images.shape[2], images.shape[3]), alpha=alpha)
-        channel = draw_channel(kind, plan, len(images), generator, link)
-        yield images, plan, send(system, images, plan, _moved(channel, device))
+        # With no name of its own, the noise is freed before the caller scores a large picture.
+        yield (
+            images,
+            plan,
+            send(system, images, plan, _moved(draw_channel(kind, plan, len(images), generator, link), device)),
+        )
 
 
 def channel_kind(system: System, fading: Fading | None) -> str:

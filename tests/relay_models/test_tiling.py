@@ -18,9 +18,9 @@ def plan_for(size, tile=8, group_limit=4):
 @given(sides, sides)
 def test_tiles_join_into_the_picture_that_was_cut(height, width):
     plan, images = plan_for((height, width)), torch.arange(6.0 * height * width).view(2, 3, height, width)
-    tiles = tiling.cut_tiles(images, plan)
-    assert tiles.shape == (2, plan.tiles, 3, 8, 8)
-    assert torch.equal(tiling.join_tiles(tiles, plan), images)
+    tiles = tiling.cut_tiles(images, plan.tile)
+    assert tiles.shape == (2 * plan.tiles, 3, 8, 8)
+    assert torch.equal(tiling.join_tiles(tiles.unflatten(0, (2, *plan.grid)), plan.size), images)
 
 
 @quick
@@ -35,11 +35,16 @@ def test_every_tile_is_sent_once_in_a_group_of_bounded_size(height, width, limit
 @quick
 @given(st.integers(1, 3), sides, sides, st.integers(0, 2))
 def test_pieces_keep_every_tile_once_and_are_bounded(count, rows, columns, reach):
-    pieces = list(tiling.pieces(count, (rows, columns), reach))
-    assert torch.cat([piece.tiles[piece.keep] for piece in pieces]).sort()[0].tolist() == [
-        *range(count * rows * columns)
-    ]
-    assert max(len(piece.tiles) for piece in pieces) <= (tiling.REGION_TILES + 2 * reach) ** 2
+    index = torch.arange(count * rows * columns).view(count, rows, columns)
+    kept = torch.zeros_like(index)
+    for piece in tiling.pieces(count, (rows, columns), reach):
+        seen = index.flatten()[piece.tiles]
+        assert torch.equal(piece.keep(seen), index[piece.kept])
+        assert len(seen) <= 1.5 * (tiling.REGION_TILES + 2 * reach) ** 2
+        for inner, outer, length in zip(piece.kept[1:], piece.seen[1:], (rows, columns), strict=True):
+            assert (outer.start, outer.stop) == (max(inner.start - reach, 0), min(inner.stop + reach, length))
+        kept[piece.kept] += 1
+    assert (kept == 1).all()
 
 
 @pytest.fixture(scope="module")

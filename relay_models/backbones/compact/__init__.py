@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 class Compact(Backbone):
     """Transformers at both ends, around a learned linear relay code and phase-modulated tones."""
 
-    works_in_runs: ClassVar[bool] = True
     patch: int = Field(4, ge=4, le=32)
     width: int = Field(128, ge=HEAD_WIDTH, le=1024, multiple_of=HEAD_WIDTH)
     encoder_layers: int = Field(4, ge=0, le=32)

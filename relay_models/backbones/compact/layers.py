@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from relay_models.backbones.compact.runs import in_runs
 from relay_models.backbones.tokens import from_mosaic, side_of, to_mosaic
 from relay_models.precision import dense, in_float32
-from relay_models.runs import in_runs
 
 HEAD_WIDTH = 32
 

@@ -18,9 +18,9 @@ from torch.nn import functional
 
 from relay_models.backbones.compact.equalizer import estimate
 from relay_models.backbones.compact.layers import zero_linear
+from relay_models.backbones.compact.runs import in_runs
 from relay_models.context import SNR_FEATURES, Context, Gains
 from relay_models.power import energy
-from relay_models.runs import in_runs
 from relay_models.schedule import Schedule
 
 if TYPE_CHECKING:

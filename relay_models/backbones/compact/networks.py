@@ -14,12 +14,12 @@ from relay_models.backbones.compact.basis import PatchBasis
 from relay_models.backbones.compact.equalizer import relative_level
 from relay_models.backbones.compact.layers import Layer, SeamLayer, Stem, rms_norm, zero_linear
 from relay_models.backbones.compact.linear_code import LinearCode
+from relay_models.backbones.compact.runs import in_runs
 from relay_models.backbones.compact.tones import COEFFICIENTS, Tones
 from relay_models.backbones.tokens import from_tokens, to_tokens
 from relay_models.context import SNR_FEATURES, Context
 from relay_models.power import energy
 from relay_models.precision import dense, in_float32
-from relay_models.runs import in_runs
 
 if TYPE_CHECKING:
     from relay_models.backbones.compact import Compact

@@ -4,7 +4,8 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -96,15 +97,11 @@ class FileDataset(Dataset):
         files = (self.parts.test if name == "test" else self.parts.validation)[:limit]
         if not files:
             raise InputError(f"{self.name} has no {name} pictures")
-        return _batches(self._read(path, for_test=True) if name == "test" else self._cached(path) for path in files)
+        read = partial(self._read, for_test=True) if name == "test" else self._cached
+        return _batches(np.asarray(read(path)) for path in files)
 
 
-def _batches(pictures: Iterable[Image.Image]) -> Iterator[Tensor]:
-    batch: list[np.ndarray] = []
-    for picture in pictures:
-        pixels = np.asarray(picture)
-        if batch and (pixels.shape != batch[0].shape or (len(batch) + 1) * pixels.size > 3 * BATCH_PIXELS):
+def _batches(pictures: Iterable[np.ndarray]) -> Iterator[Tensor]:
+    for (height, width, _), alike in groupby(pictures, np.shape):
+        while batch := list(islice(alike, max(BATCH_PIXELS // (height * width), 1))):
             yield to_images(np.stack(batch))
-            batch = []
-        batch.append(pixels)
-    yield to_images(np.stack(batch))

@@ -40,9 +40,9 @@ def _work_alone() -> None:
     with _importing:
         from threadpoolctl import ThreadpoolController
 
-        from relay_models.runs import keep_cores_for_networks
+        from relay_models.threads import keep_cores
 
-        keep_cores_for_networks()
+        keep_cores()
         ThreadpoolController().select(internal_api="openblas").limit(limits=1)
 
 

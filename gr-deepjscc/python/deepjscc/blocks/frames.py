@@ -66,7 +66,7 @@ class Header:
                 "channel": self.channel,
             }
         if self.csi:
-            fields["csi"] = {link: (gain.shape, gain.astype(SYMBOL).ravel()) for link, gain in self.csi.items()}
+            fields["csi"] = {link: (gain.shape, np.asarray(gain, SYMBOL).ravel()) for link, gain in self.csi.items()}
         if self.faults:
             fields["faults"] = self.faults
         if self.resized_from:

@@ -22,8 +22,8 @@ from deepjscc.phy.transmitter import Burst
 from deepjscc.phy.waveform import Role, decibels
 from relay_models.errors import InputError
 from relay_models.link import Link
-from relay_models.runs import using_cores
 from relay_models.system import System
+from relay_models.threads import cores_kept
 
 
 def agree(system: System, link: Link, profile: Profile, settings: AirSettings) -> Agreement:
@@ -124,7 +124,7 @@ class AirSimulation:
         """The first slot in which every node has all its work, if the source is never short of pictures."""
         return self.source.lead_in + self.agreement.depth + self.agreement.delay
 
-    @using_cores(for_runs=True)
+    @cores_kept()
     def step(self) -> list[Delivery]:
         """Send one slot, and let both receivers hear up to its end."""
         with self._timed(Role.SOURCE):

@@ -17,7 +17,7 @@ from relay_models.link import Link
 from relay_models.metrics import to_images
 from relay_models.pictures import checked_pixels, resize_picture
 from relay_models.plan import Plan
-from relay_models.runs import keep_cores_for_networks
+from relay_models.threads import keep_cores
 
 _ADAPT_DB = 1.0
 
@@ -40,7 +40,7 @@ class SourceNode:
         self.agreement, self.link, self.status = agreement, link, SourceStatus()
         self._waiting: deque[np.ndarray] = deque()
         self._encoded: deque[tuple[Plan, np.ndarray]] = deque()
-        self._encoder = ThreadPoolExecutor(1, "encoder", keep_cores_for_networks)
+        self._encoder = ThreadPoolExecutor(1, "encoder", keep_cores)
         self._encoding: tuple[Plan, Future[np.ndarray]] | None = None
         self._group = self._tiles = self.submitted = 0
         silence = np.zeros((0, agreement.schedule.symbols), np.complex64)

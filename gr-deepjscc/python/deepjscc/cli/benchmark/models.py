@@ -28,7 +28,7 @@ def against_the_paper(system: System, scale: float) -> Iterator[Result]:
     ours = ({"bfloat16, the default here": system} if system.source.bf16 else {}) | ours
     cases = [
         ("in a batch", scaled(_BATCH, scale, 2), scaled(_PAPER_BATCH, scale, 2), scaled(3, scale), 20),
-        ("one at a time", 1, 1, scaled(25, scale), 8),
+        ("one at a time", 1, 1, scaled(5, scale), 8),
     ]
     for case, count, paper_count, rounds, target in cases:
         rivals = [_sending(paper, THUMBNAIL, paper_count), *(_sending(own, THUMBNAIL, count) for own in ours.values())]

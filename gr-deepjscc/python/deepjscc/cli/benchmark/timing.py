@@ -17,6 +17,7 @@ from relay_models.system import System
 
 Size = tuple[int, int]
 THUMBNAIL, SLOTFUL, PHOTO = (32, 32), (128, 160), (512, 768)
+SPELL_S = 0.3
 
 
 def describe(size: Size) -> str:
@@ -44,9 +45,23 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def race(rounds: int, *rivals: Callable[[], object]) -> list[float]:
-    """The median seconds of each. They take turns, so that all meet the same load, and a first round is not counted."""
-    times = [[seconds(rival) for rival in rivals] for _ in range(rounds + 1)]
-    return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+    """The median seconds of each. They take turns, so that all meet the same load.
+
+    A turn's first spell is not counted: the last rival's threads are still spinning then, and its data fill the caches.
+    """
+    times: list[list[float]] = [[] for _ in rivals]
+    for _ in range(rounds):
+        for rival, counted in zip(rivals, times, strict=True):
+            _repeat(rival)
+            counted += _repeat(rival)
+    return [statistics.median(counted) for counted in times]
+
+
+def _repeat(work: Callable[[], object]) -> list[float]:
+    times = [seconds(work)]
+    while sum(times) < SPELL_S:
+        times.append(seconds(work))
+    return times
 
 
 def with_instant_networks(system: System, *roles: Role) -> System:
