@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,19 @@ _LIMITS = f"the limits are {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} me
 
 def read_picture(path: Path | str) -> np.ndarray:
     """A picture as uint8 [H, W, 3] RGB: upright by its EXIF tag, with anything transparent laid over white."""
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return _to_rgb(image)
+
+
+def check_header(path: Path | str) -> None:
+    """Refuse a file that is no picture, or too large, without decoding it."""
+    with _opened(path):
+        pass
+
+
+@contextmanager
+def _opened(path: Path | str) -> Iterator[Image.Image]:
     try:
         # Pillow warns of oversized pictures, which are refused below, and of damaged metadata, which is not needed.
         with warnings.catch_warnings():
@@ -26,7 +40,7 @@ def read_picture(path: Path | str) -> np.ndarray:
             with Image.open(path, formats=FORMATS) as image:
                 if max(image.size) > MAX_SIDE or image.width * image.height > MAX_PIXELS:
                     raise Image.DecompressionBombError
-                return _to_rgb(ImageOps.exif_transpose(image))
+                yield image
     except Image.DecompressionBombError:
         raise InputError(f"{path} is too large: {_LIMITS}") from None
     except UnidentifiedImageError:
@@ -45,7 +59,7 @@ def _to_rgb(image: Image.Image) -> np.ndarray:
         image = Image.fromarray(np.rint(values * (255 / peak)).astype(np.uint8))
     elif image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.array(image.convert("RGB"))
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def checked_pixels(pixels: np.ndarray) -> np.ndarray:

@@ -77,7 +77,26 @@ for _tag, _pattern in {
     "merge": r"<<",
 }.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None)
-_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value.replace("_", "")))
+
+
+class _Padded(int):
+    """A whole number that keeps its leading zeros where text is wanted, as for a serial number or a folder."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _whole_number(_: yaml.SafeLoader, node: yaml.Node) -> int:
+    number = int(node.value.replace("_", ""))
+    if len(node.value) > 1 and node.value.startswith("0"):
+        number = _Padded(number)
+        number.text = node.value
+    return number
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _whole_number)
 
 
 def _parse(text: str | bytes, origin: str) -> Any:
@@ -85,7 +104,9 @@ def _parse(text: str | bytes, origin: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{origin}{line}: {error.problem}") from None
+        pasted = "\u00a0".encode() in (text.encode(errors="replace") if isinstance(text, str) else text)
+        hint = "; it has a no-break space, as from a web page: type a plain one" * pasted
+        raise InputError(f"{origin}{line}: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{origin} is not UTF-8 text: {error.reason} at position {error.position}") from None
     except (ValueError, RecursionError) as error:

@@ -41,5 +41,7 @@ def transmit(
     """
     x_s = system.source(images, plan)
     x_r = system.relay(channel.to_relay(x_s), plan, channel.relay_csi, labels)
-    received = system.destination(channel.to_destination(x_s, x_r), plan, channel.csi, labels)
+    y_d, csi = channel.to_destination(x_s, x_r), channel.csi
+    del channel  # Unless the caller keeps it, a large picture's noise is freed for the decoder.
+    received = system.destination(y_d, plan, csi, labels)
     return Transmission(x_s, x_r, received.images, received.logits)

@@ -81,8 +81,8 @@ class Tally:
         if tile is not None and max(error.shape[1:]) > tile:
             border = beside_seams(error.shape[1:], tile)
             for index, region in enumerate((border, ~border)):
-                self._error[index] += error[:, region].sum()
-                self._pixels[index] += len(sent) * region.sum()
+                self._error[index] += error.where(region, 0).sum()
+                self._pixels[index] += len(sent) * region.count_nonzero()
 
     @property
     def psnr_db(self) -> Tensor:
@@ -164,7 +164,7 @@ def transmissions(
     for batch in resized(batches, system.config.native_size):
         images = batch.to(device)
         plan = system.plan(assumed_link or link, size=(images.shape[2], images.shape[3]), alpha=alpha)
-        # With no name of its own, the noise is freed before the caller scores a large picture.
+        # With no name of its own, the noise can be freed as soon as it is used.
         yield (
             images,
             plan,

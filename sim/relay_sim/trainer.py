@@ -40,6 +40,7 @@ class Trainer:
         settings = recipe.training
         self.team = Team()
         self.dataset = open_dataset(recipe.data)
+        self.dataset.check()
         recipe = recipe.for_data(self.dataset)
         self.folder = RunFolder(Path(out_dir), recipe)
         state = self.team.agree(self.folder.read_state() if self.team.leads else None)

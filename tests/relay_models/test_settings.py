@@ -84,3 +84,18 @@ def test_merge_goes_into_mappings_replaces_lists_and_leaves_its_inputs():
     base = {"a": {"b": 1, "c": [1, 2]}}
     assert merge(base, {"a": {"c": [3]}}) == {"a": {"b": 1, "c": [3]}}
     assert base == {"a": {"b": 1, "c": [1, 2]}}
+
+
+def test_leading_zeros_stay_in_text_and_change_no_number():
+    class Both(Settings):
+        serial: str
+        count: int
+
+    both = validate(Both, parse_overrides(["serial=0030411", "count=010"]), "")
+    assert both.model_dump_json() == '{"serial":"0030411","count":10}'
+
+
+def test_a_no_break_space_is_named(tmp_path):
+    (tmp_path / "a.yaml").write_text("model:\u00a0air-fd\nseed: 1\n", "utf-8")
+    with pytest.raises(InputError, match="no-break space"):
+        read_yaml(tmp_path / "a.yaml")

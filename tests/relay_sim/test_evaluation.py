@@ -8,19 +8,12 @@ import pytest
 import torch
 
 from relay_models import Link, Schedule, load
-from relay_sim.commands import app, run
 from relay_sim.commands.running import new_app
 from relay_sim.cooperation import Cooperation
 from relay_sim.data import open_dataset
 from relay_sim.evaluation import Tally, evaluate, transmissions
 
 IMAGES = open_dataset("samples").training_batch(4, 32, torch.Generator().manual_seed(0))
-
-
-def status_of(application, *args):
-    with pytest.raises(SystemExit) as exit_:
-        run(application, [str(arg) for arg in args])
-    return exit_.value.code or 0
 
 
 def test_the_two_mean_psnrs_weigh_pictures_differently():
@@ -62,15 +55,15 @@ def test_gamma_and_beta_of_known_signals():
     assert (cooperation.gamma, cooperation.beta) == pytest.approx((0.9, 0.5))
 
 
-def test_eval_prints_the_librarys_figures(tiny_checkpoint, capsys):
+def test_eval_prints_the_librarys_figures(command, tiny_checkpoint, capsys):
     arguments = ["eval", tiny_checkpoint, "--split", "validation", "--sr-db", 2, "--power-db", 6, "--seed", 3]
-    assert status_of(app, *arguments, "--json") == 0
+    assert command(*arguments, "--json") == 0
     figures = json.loads(capsys.readouterr().out)
     link = Link(sr_db=2, ps_db=6, pr_db=6)
     scores = evaluate(load(tiny_checkpoint), open_dataset("samples").split("validation"), link, 3)
     assert figures["psnr_db"] == pytest.approx(scores.psnr_db, abs=1e-3)
     assert figures["symbols_per_picture"] == 10 * 15 * 768
-    assert status_of(app, *arguments) == 0
+    assert command(*arguments) == 0
     text = capsys.readouterr().out
     assert f"{figures['psnr_db']:.2f}" in text
     assert f"{figures['border_error_ratio']:.2f} times" in text
@@ -80,8 +73,8 @@ def test_eval_prints_the_librarys_figures(tiny_checkpoint, capsys):
     "arguments",
     [["--data", "absent"], ["--sr-db", "nan"], ["--limit", "0"], ["--alpha", "1/0"], ["--plugin", "x.py"], ["--nope"]],
 )
-def test_bad_input_gives_one_line(tiny_checkpoint, capsys, arguments):
-    assert status_of(app, "eval", tiny_checkpoint, *arguments) in (1, 2)
+def test_bad_input_gives_one_line(command, tiny_checkpoint, capsys, arguments):
+    assert command("eval", tiny_checkpoint, *arguments) in (1, 2)
     out, err = capsys.readouterr()
     assert (out, err[:7], err.count("\n")) == ("", "error: ", 1)
 
@@ -90,13 +83,13 @@ def test_bad_input_gives_one_line(tiny_checkpoint, capsys, arguments):
     ("error", "status", "line"),
     [(KeyboardInterrupt(), 130, "interrupted"), (OSError(28, "No space", "a\nb"), 1, "a b: No space")],
 )
-def test_interrupts_and_system_errors_give_one_line(capsys, error, status, line):
-    def command():
+def test_interrupts_and_system_errors_give_one_line(command, capsys, error, status, line):
+    def failing():
         raise error
 
     application = new_app()
-    application.command()(command)
-    assert status_of(application) == status
+    application.command()(failing)
+    assert command(app=application) == status
     assert capsys.readouterr().err == f"error: {line}\n"
 
 

@@ -11,7 +11,6 @@ from relay_models import InputError, load, register_loss
 from relay_models.checkpoint import Checkpoint
 from relay_models.losses import log_mse
 from relay_models.shipped import CONFIG_DIR
-from relay_sim.commands import app, run
 from relay_sim.data import open_dataset
 from relay_sim.evaluation import NO_ANSWER, Tally, answers_in, labels_for
 from relay_sim.recipe import fine_tuning
@@ -40,12 +39,6 @@ def changed(before, after):
 
 def weights_after(folder, *files):
     return [Checkpoint.read(folder / f"{file}.safetensors").weights for file in files]
-
-
-def command(*arguments):
-    with pytest.raises(SystemExit) as exit_info:
-        run(app, [str(argument) for argument in arguments])
-    return exit_info.value.code or 0
 
 
 def test_each_stage_trains_the_networks_that_the_paper_names(mtml_recipe, tmp_path):
@@ -165,13 +158,13 @@ def test_fine_tuning_takes_the_classes_of_the_new_data(mtml_run, class_folders, 
         ([f"--set=training.stages.{name}.share=0" for name in ("first-hop", "classifier", "joint")], "no stage"),
     ],
 )
-def test_bad_input_is_one_line_and_writes_nothing(class_folders, tmp_path, capsys, arguments, message):
+def test_bad_input_is_one_line_and_writes_nothing(command, class_folders, tmp_path, capsys, arguments, message):
     assert command("train", "cifar-mtml", "--data", class_folders, *arguments, "--out", tmp_path / "out") == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line and not (tmp_path / "out").exists()
 
 
-def test_eval_scores_accuracy_only_where_the_labels_are_the_models(mtml_run, class_folders, capsys):
+def test_eval_scores_accuracy_only_where_the_labels_are_the_models(command, mtml_run, class_folders, capsys):
     assert command("eval", mtml_run, "--data", class_folders, "--snr-db", 15, "--fading", "fast", "--json") == 0
     scores = json.loads(capsys.readouterr().out)
     assert (scores["accuracy"], scores["pictures"], scores["channel"]) == (1, 9, "fast-rayleigh")
@@ -217,7 +210,9 @@ def test_paper_mode_trains_the_papers_model_for_each_point(class_folders, figure
         assert sum(value.applies_to(point.series.label, point.place) for point in points) == 1
 
 
-def test_a_figure_reports_both_tasks_and_no_stl10_value_beside_other_data(mtml_recipe, class_folders, tmp_path, capsys):
+def test_a_figure_reports_both_tasks_and_no_stl10_value_beside_other_data(
+    command, mtml_recipe, class_folders, tmp_path, capsys
+):
     system = mtml_recipe().system.model_dump(include={"tile", "backbone"})
     settings = {
         "system": system,

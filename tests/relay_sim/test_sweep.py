@@ -11,7 +11,6 @@ from relay_models import InputError, Link, load
 from relay_models.pictures import read_picture, write_picture
 from relay_models.samples import sample
 from relay_models.shipped import CONFIG_DIR
-from relay_sim.commands import app, run
 from relay_sim.data import open_dataset
 from relay_sim.evaluation import evaluate
 from relay_sim.sweep import measuring, store
@@ -72,13 +71,7 @@ def runner_of(path, folder="store", **options):
     return Runner(load_sweep(path), store.Store(path.parent / folder), **options)
 
 
-def command(*args):
-    with pytest.raises(SystemExit) as exit_:
-        run(app, [str(arg) for arg in args])
-    return exit_.value.code or 0
-
-
-def test_a_sweep_writes_its_files_and_keeps_labels_as_text(write, tiny_checkpoint, tmp_path, capsys):
+def test_a_sweep_writes_its_files_and_keeps_labels_as_text(command, write, tiny_checkpoint, tmp_path, capsys):
     label = "=1+1 [/b] $\\nope$"
     series = [{"label": label, "model": str(tiny_checkpoint)}, {"label": "_HEVC", "baseline": {}}]
     published = {"source": "A", "data": "pictures", "values": [{"series": "_HEVC", "figures": {"psnr_db": 12.34}}]}
@@ -124,7 +117,7 @@ def test_a_measurement_is_not_reused_under_other_conditions(write, tiny_checkpoi
     assert runner_of(write(series=series)).rows() != runner_of(write(series=series, **change)).rows()
 
 
-def test_shards_share_out_the_work_and_merge_by_copying(write, work, tmp_path):
+def test_shards_share_out_the_work_and_merge_by_copying(command, write, work, tmp_path):
     path = write(series=[*PF_AND_AF, {"label": "HEVC", "baseline": {}}])
     assert command("sweep", path, "--shard", "1/2", "--store", "one") == 0
     assert work == ["train", "measure", "measure"]
@@ -197,7 +190,7 @@ def test_costs_are_measured_for_models_and_baselines(write, tiny_checkpoint, tin
         ({"series": PF_AND_AF, "data": "./absent"}, "absent"),
     ],
 )
-def test_a_bad_sweep_is_refused_before_any_work(write, tmp_path, capsys, settings, message):
+def test_a_bad_sweep_is_refused_before_any_work(command, write, tmp_path, capsys, settings, message):
     assert command("sweep", write(**settings)) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
@@ -253,14 +246,14 @@ def test_experiments_share_their_models():
     assert len(models["figure-8"] & models["figure-9"] & models["orderings"]) == 1
 
 
-def test_a_paper_run_states_its_cost_and_waits_for_consent(tmp_path, capsys):
+def test_a_paper_run_states_its_cost_and_waits_for_consent(command, tmp_path, capsys):
     assert command("reproduce", "table-5", "--paper", "--data", "pictures", "--set", "training.batch=1") == 1
     err = capsys.readouterr().err
     assert all(part in err for part in ("5 still to train", "2,000 epochs", "in all", "--yes"))
     assert not (tmp_path / "runs").exists()
 
 
-def test_reproduce_prints_the_budget_and_no_published_value_for_other_data(capsys):
+def test_reproduce_prints_the_budget_and_no_published_value_for_other_data(command, capsys):
     options = [f"--set={key}={json.dumps(TINY[key])}" for key in ("system", "training")]
     assert command("reproduce", "table-6", "--data", "pictures", "--steps", 1, *options) == 0
     out = capsys.readouterr().out

@@ -18,7 +18,6 @@ from relay_models.checkpoint import Checkpoint
 from relay_models.losses import log_mse
 from relay_models.settings import parse_overrides
 from relay_sim import trainer
-from relay_sim.commands import app, run
 from relay_sim.recipe import load_recipe, recipe_names
 from relay_sim.trainer import train
 from relay_sim.training import team
@@ -60,12 +59,6 @@ def loss_that(name, at_call, act):
         return act(value) if len(calls) - 1 == at_call else value
 
     return {"training": {"loss": name}}
-
-
-def command(*arguments):
-    with pytest.raises(SystemExit) as exit_info:
-        run(app, ["train", *map(str, arguments)])
-    return exit_info.value.code or 0
 
 
 def test_the_model_records_its_recipe_and_the_log_its_validations(finished):
@@ -116,15 +109,19 @@ def test_a_finished_run_is_neither_repeated_nor_overwritten(recipe_file, finishe
     assert finished.stat().st_mtime_ns == before
 
 
-def test_another_seed_gives_other_weights(recipe_file, finished, tmp_path):
-    assert command(recipe_file, "--seed", 1, "--out", tmp_path) == 0
+def test_another_seed_gives_other_weights(command, recipe_file, finished, tmp_path):
+    assert command("train", recipe_file, "--seed", 1, "--out", tmp_path) == 0
     assert load(tmp_path).fingerprint != load(finished).fingerprint
 
 
-def test_starting_from_a_model_with_frozen_nodes_changes_only_the_others(finished, tmp_path, capsys, monkeypatch):
+def test_starting_from_a_model_with_frozen_nodes_changes_only_the_others(
+    command, finished, tmp_path, capsys, monkeypatch
+):
     monkeypatch.setenv("DEEPJSCC_LAUNCHER", "./run")
     out = tmp_path / "my run"
-    assert command("--init", finished, "--freeze", "source", "--freeze", "relay", "--steps", 2, "--out", out) == 0
+    assert (
+        command("train", "--init", finished, "--freeze", "source", "--freeze", "relay", "--steps", 2, "--out", out) == 0
+    )
     before, after = Checkpoint.read(finished).weights, Checkpoint.read(out).weights
     assert {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])} == {"destination"}
     assert f"  ./run deepjscc demo --model '{out}/model.safetensors'" in capsys.readouterr().out
@@ -167,8 +164,8 @@ def test_on_a_plateau_the_best_weights_are_kept(recipe_file, tmp_path, monkeypat
         (["--plugin", "missing.py"], "missing.py"),
     ],
 )
-def test_bad_input_is_one_line_and_writes_nothing(recipe_file, tmp_path, capsys, arguments, message):
-    assert command(recipe_file, *arguments, "--out", tmp_path / "out") == 1
+def test_bad_input_is_one_line_and_writes_nothing(command, recipe_file, tmp_path, capsys, arguments, message):
+    assert command("train", recipe_file, *arguments, "--out", tmp_path / "out") == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert not (tmp_path / "out").exists()

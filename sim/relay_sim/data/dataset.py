@@ -57,6 +57,9 @@ class Dataset(ABC):
     def training_picture(self, index: int) -> np.ndarray:
         """One whole picture of the training part, uint8 [H, W, 3]."""
 
+    def check(self) -> None:  # noqa: B027
+        """Refuse now any training picture that would stop a run later, as far as that is quick to tell."""
+
     def labelled_batch(self, indices: Sequence[int], size: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """Whole training pictures, resized to `size` x `size`, mirrored and shifted at random; and their labels."""
         images = to_images(np.stack([resize_picture(self.training_picture(index), (size, size)) for index in indices]))

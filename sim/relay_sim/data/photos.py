@@ -12,7 +12,7 @@ from typing import NoReturn
 from PIL import Image
 
 from relay_models.errors import InputError
-from relay_models.pictures import find_pictures, read_picture
+from relay_models.pictures import check_header, find_pictures, read_picture
 from relay_models.samples import SAMPLE_NAMES, sample_path
 from relay_sim.data.dataset import Dataset
 from relay_sim.data.files import FileDataset, Parts
@@ -32,6 +32,10 @@ class Photographs(FileDataset):
     def __init__(self, name: str, parts: Parts, class_of: Mapping[Path, str] | None = None) -> None:
         super().__init__(name, parts, class_of)
         self.test_is_held_out = set(parts.training).isdisjoint(parts.test)
+
+    def check(self) -> None:
+        for path in self.parts.training:
+            check_header(path)
 
     def _read(self, path: Path, *, for_test: bool = False) -> Image.Image:
         picture = Image.fromarray(read_picture(path))

@@ -4,22 +4,19 @@ import json
 
 import pytest
 
-from deepjscc.cli import app
 from relay_models import Link, load
 from relay_models.pictures import read_picture
 from relay_models.verdict import Verdict
-from relay_sim.commands import run
 
 
 @pytest.mark.parametrize("channel", ["symbols", "ofdm"])
-def test_send_resizes_says_so_and_reports_each_class(mtml_run, class_folders, tmp_path, capfd, channel):
+def test_send_resizes_says_so_and_reports_each_class(mtml_run, class_folders, tmp_path, run_command, channel):
     pytest.importorskip("gnuradio")
     inputs = sorted(class_folders.glob("t*/*/[01].png"), key=lambda path: path.name)
     options = "--model", mtml_run, "--channel", channel, "--power-db", 12, "--out", tmp_path
-    with pytest.raises(SystemExit) as ending:
-        run(app, [str(argument) for argument in ("send", *inputs, *options)])
-    printed, rows = capfd.readouterr().out, json.loads((tmp_path / "report.json").read_text())["pictures"]
-    assert not ending.value.code and "12 of 12, to the model's 16 x 16" in printed
+    status, printed, _ = run_command("send", *inputs, *options)
+    rows = json.loads((tmp_path / "report.json").read_text())["pictures"]
+    assert not status and "12 of 12, to the model's 16 x 16" in printed
     for path, row in zip(inputs, rows, strict=True):
         assert row["class"] == path.parent.name and f"{row['class']} ({row['confidence']:.0%})" in printed
         assert 1 / 3 < row["confidence"] <= 1 and row["psnr_db"] > 15
