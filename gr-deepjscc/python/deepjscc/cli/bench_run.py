@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 # Air time for which the receivers go on once the source's last sample is out.
 _TAIL_S = 0.1
 _LEAVING_S = 3.0
+_GIVING_WAY = 5
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,8 @@ def _serve(role: Role, job: BenchJob, line: Connection) -> None:
             graph.finish(_TAIL_S)
         report("figures", graph.describe())
 
+    # Only the relay has a deadline: the others have queues, and can give way to it.
+    os.nice(0 if role is Role.RELAY else _GIVING_WAY)
     interrupt_on_signals()
     # Ctrl-C reaches the whole group, and is the parent's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
