@@ -52,7 +52,7 @@ def test_the_physical_layers_speed_is_samples_over_each_nodes_own_time_in_steady
     small_system, pictures, monkeypatch
 ):
     ticks = count(step=0.01)
-    monkeypatch.setattr("deepjscc.nodes.simulation.process_time", lambda: next(ticks))
+    monkeypatch.setattr("deepjscc.nodes.simulation.perf_counter", lambda: next(ticks))
     results = list(Suite(Trials(pictures, 1, 0.05), None, small_system(blocks=2), None).run(["phy"]))
     assert [item.name.split()[-1] for item in results] == ["source", "relay", "destination"]
     assert [item.value for item in results] == pytest.approx([19.98 / 10] * 3)

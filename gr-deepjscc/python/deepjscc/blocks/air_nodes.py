@@ -32,7 +32,7 @@ from relay_models.link import Link
 from relay_models.verdict import Verdict
 
 if TYPE_CHECKING:
-    from deepjscc.nodes.assembly import Delivery
+    from deepjscc.nodes.assembly import Delivery, Observed
     from deepjscc.nodes.destination import DestinationNode
     from deepjscc.nodes.relay import RelayNode
     from deepjscc.nodes.source import SourceNode
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 # How long, after its last block has left, a picture is kept for scoring.
 _KEPT_SLOTS = 64
+_LARGEST_BATCH = 128
 
 
 def _slot_samples(setup: AirSetup) -> int:
@@ -224,7 +225,11 @@ class _Listening(SampleBlock):
         pictures = self.node.listen(heard.samples, heard.time(RX_TIME, self.node.agreement.settings.stream_rate_hz))
         if self._sender and (feedback := self.node.feedback()):
             self._sender.send(feedback)
-        return [] if not pictures or self._conveyor.put(pictures) else None
+        return [] if not pictures or self._conveyor.merge(pictures, self._has_room) else None
+
+    def _has_room(self, waiting: list[Observed]) -> bool:
+        """A decoder that is behind catches up on larger batches. Their rounding differs, so a simulation has none."""
+        return self._setup.in_real_time and sum(picture.plan.tiles for picture in waiting) < _LARGEST_BATCH
 
     def stop(self) -> bool:
         self._conveyor.close()

@@ -31,7 +31,7 @@ class AirSetup:
     Each of `adapters` is called with the agreement as that is built.
     """
 
-    on_radios = False
+    on_radios = in_real_time = False
 
     def __init__(
         self,

@@ -48,7 +48,7 @@ class BenchSetup(AirSetup):
         super().__init__(
             model or self.bench.model, plugin, self.bench.profile, link, self.bench.control_address, **settings
         )
-        self._assumed = link
+        self._assumed, self.in_real_time = link, not self.bench.lockstep
         self._counts = {role: RadioCounts() for role in Role}
         self._radios: dict[Role, Radio] = {}
         self._opening = threading.Lock()
@@ -108,7 +108,7 @@ class BenchSetup(AirSetup):
 
     def patience_s(self, samples: int) -> float | None:
         sent = self.counts(Role.SOURCE).samples_sent
-        if self.bench.lockstep or not sent:
+        if not (self.in_real_time and sent):
             return None
         return max((samples - sent) / self.settings.stream_rate_hz - _RESERVE_S, 0)
 
@@ -119,7 +119,7 @@ class BenchSetup(AirSetup):
 
     def _agree(self, system: System) -> Agreement:
         agreement = agree_on_bench(system, self.bench, self._assumed)
-        if not self.bench.lockstep:
+        if self.in_real_time:
             _warm_up(agreement)
         return agreement
 

@@ -6,6 +6,7 @@ until it has output, because the scheduler leaves one that returns nothing aslee
 """
 
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from deepjscc.blocks.frame_block import FrameBlock
@@ -31,6 +32,14 @@ class Conveyor:
             self._item = item
             self._changed.notify_all()
             return not self._closed
+
+    def merge(self, items: list[Any], has_room: Callable[[list[Any]], bool]) -> bool:
+        """As `put`, for a list that may join one that is still waiting."""
+        with self._changed:
+            if self._closed or self._item is None or not has_room(self._item):
+                return self.put(items)
+            self._item += items
+            return True
 
     def get(self, wait: bool = True) -> Any:
         """The next item. None means that there will be no more or, without `wait`, that there is none now."""

@@ -38,12 +38,9 @@ def print_failure(error: BlockError) -> None:
 def _work_alone() -> None:
     """A flowgraph's blocks already run side by side, so more threads for small operations only get in the way."""
     with _importing:
-        from threadpoolctl import ThreadpoolController
-
         from relay_models.threads import keep_cores
 
-        keep_cores()
-        ThreadpoolController().select(internal_api="openblas").limit(limits=1)
+    keep_cores()
 
 
 class _Inbox:

@@ -32,7 +32,7 @@ def import_blocks() -> ModuleType:
         from deepjscc import blocks
     except ImportError as error:
         raise InputError(
-            f"this command needs GNU Radio 3.10 ({error}): start it with ./run, which sets it up"
+            f"this command needs GNU Radio 3.10 ({error}): start it with ./run, or see docs/install.md"
         ) from None
     return blocks
 

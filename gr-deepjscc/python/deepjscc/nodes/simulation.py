@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from time import process_time
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -94,7 +94,7 @@ class AirSimulation:
     `link` gives the true gains and powers. The source is configured with `assumed`, or else with that same link.
     To make a fault, change it between steps: set `relay` or `destination` to None or to a new node, clear
     `feedback_flows`, or use the `medium`. `on_send` is shown all that a transmitter sends, and `on_hear` all that a
-    receiver hears. `cpu_s` is the CPU time that each node has taken, without the medium's.
+    receiver hears. `busy_s` is the time that each node has taken, without the medium's.
     """
 
     def __init__(
@@ -116,7 +116,7 @@ class AirSimulation:
         self.feedback_flows = True
         self.on_send: Callable[[Role, Burst], None] = lambda sender, burst: None
         self.on_hear: Callable[[Role, Any, np.ndarray], None] = lambda receiver, time, samples: None
-        self.cpu_s = dict.fromkeys(Role, 0.0)
+        self.busy_s = dict.fromkeys(Role, 0.0)
         self._time = 0
 
     @property
@@ -191,6 +191,6 @@ class AirSimulation:
 
     @contextmanager
     def _timed(self, role: Role) -> Iterator[None]:
-        start = process_time()
+        start = perf_counter()
         yield
-        self.cpu_s[role] += process_time() - start
+        self.busy_s[role] += perf_counter() - start

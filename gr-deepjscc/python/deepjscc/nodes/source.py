@@ -3,7 +3,7 @@
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 import torch
@@ -20,6 +20,8 @@ from relay_models.plan import Plan
 from relay_models.threads import keep_cores
 
 _ADAPT_DB = 1.0
+# Small pictures are encoded this many tiles at a time, which is quicker, and follows a change of link soon enough.
+_TILES_AHEAD = 96
 
 
 @dataclass
@@ -133,25 +135,35 @@ class SourceNode:
         return batch, symbols
 
     def _encode(self, patience_s: float | None) -> None:
-        self._encoding = self._encoding or self._begin_encoding()
-        if self._encoding and wait([self._encoding[1]], patience_s).done:
-            (plan, codewords), self._encoding = self._encoding, None
+        """Wait for the encoder only if this slot needs it."""
+        while encoding := self._encoding or self._begin_encoding():
+            self._encoding = encoding
+            if self._ready >= self.agreement.layout.tiles or not wait([encoding[1]], patience_s).done:
+                return
+            (plan, codewords), self._encoding = encoding, None
             for codeword in codewords.result():
                 self._waiting.popleft()
                 self._encoded.append((plan, codeword))
 
+    @property
+    def _ready(self) -> int:
+        """Tiles that are encoded and not sent."""
+        if not self._encoded:
+            return 0
+        plan = self._encoded[0][0]
+        return len(self._encoded) * plan.tiles - sum(plan.groups[: self._group])
+
     def _begin_encoding(self) -> tuple[Plan, Future[np.ndarray]] | None:
-        """Take enough of the waiting pictures to fill a slot, as long as they share the plan of those before."""
-        if not self._waiting:
+        """Take a few slots' worth of the waiting pictures, as long as they share the plan of those before."""
+        ahead = max(_TILES_AHEAD, self.agreement.layout.tiles)
+        if not self._waiting or self._ready >= ahead:
             return None
         plan = self._plan(self._waiting[0])
         if self._encoded and self._encoded[0][0] != plan:
             return None
-        ready = len(self._encoded) * plan.tiles - sum(plan.groups[: self._group])
-        wanted = range(-((ready - self.agreement.layout.tiles) // plan.tiles))
-        queue = (pixels for _, pixels in zip(wanted, self._waiting, strict=False))
+        queue = islice(self._waiting, -(-ahead // plan.tiles))
         pictures = list(takewhile(lambda pixels: pixels.shape[:2] == plan.size, queue))
-        return (plan, self._encoder.submit(self._codewords, pictures, plan)) if pictures else None
+        return plan, self._encoder.submit(self._codewords, pictures, plan)
 
     @torch.inference_mode()
     def _codewords(self, pictures: list[np.ndarray], plan: Plan) -> np.ndarray:

@@ -26,6 +26,7 @@ from deepjscc.cli.benchmark.trials import PAPER_POINT
 from deepjscc.cli.transfer import import_blocks
 from deepjscc.nodes.simulation import AirSimulation
 from deepjscc.phy.waveform import Role
+from deepjscc.radio.bench import load_bench
 from deepjscc.radio.resampling import Interpolator
 from deepjscc.radio.virtual.client import STEP
 from relay_models import System, load
@@ -34,21 +35,20 @@ from relay_models.errors import InputError
 _PHY_TARGETS = {Role.SOURCE: 10, Role.RELAY: 5, Role.DESTINATION: 5}
 # The ends resample to and from a HackRF's 8 MS/s. A full-duplex relay is a USRP, which needs no resampling.
 _RATIOS = {Role.SOURCE: 4, Role.RELAY: 1, Role.DESTINATION: 4}
-_BENCH = "virtual_usrp"
 
 
 def physical_layer(system: System, scale: float) -> Iterator[Result]:
-    """Samples of the waveform for each second of CPU time, with every slot full, once pictures have begun to arrive."""
+    """Samples of the waveform for each second of work, with every slot full, once pictures have begun to arrive."""
     run = AirSimulation(with_instant_networks(system, *Role), PAPER_POINT, usual_profile(system))
     slots, pictures = scaled(200, scale, 4), cycle(photographs(SLOTFUL, 1))
     for count in run.steady_from, slots:
-        run.cpu_s = dict.fromkeys(Role, 0.0)
+        run.busy_s = dict.fromkeys(Role, 0.0)
         for _ in range(count):
             run.step_full(pictures)
     samples = slots * run.agreement.slot_s * run.agreement.settings.sample_rate_hz
-    for role, cpu_s in run.cpu_s.items():
+    for role, busy_s in run.busy_s.items():
         name, method = f"Physical layer alone, {role.value}", f"one core, {slots} full slots"
-        yield Result(name, samples / cpu_s / 1e6, "MS/s", method, at_least=_PHY_TARGETS[role])
+        yield Result(name, samples / busy_s / 1e6, "MS/s", method, at_least=_PHY_TARGETS[role])
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class _Alone:
 
     def __init__(self, system: System, pictures: Sequence[np.ndarray], feed: Any = None) -> None:
         self._blocks, self._feed, self.count = import_blocks(), feed or pictures, len(pictures)
-        self._setup = self._blocks.BenchSetup(_BENCH, system)
+        self._setup = self._blocks.BenchSetup(load_bench("virtual_usrp", {"virtual": {"clock": "wall"}}), system)
         self.agreement = agreement = self._setup.agreement
         self._rate_hz = agreement.settings.stream_rate_hz
         tiles = agreement.plan(PAPER_POINT, pictures[0].shape[:2]).tiles

@@ -155,7 +155,7 @@ def _rows(bench: Bench, snapshot: Snapshot) -> dict[str, str]:
 
 def _host_rows(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     loads = ", ".join(f"{role.value} {load:.0%}" for role, load in diagnosis.pace.load.items())
-    rows = [("CPU time over air time, full slots", loads)]
+    rows = [("Working time over air time, full slots", loads)]
     if diagnosis.turnaround_s is not None:
         trip_s, allowed_ms = diagnosis.round_trip_s, 1e3 * diagnosis.bench.settings.turnaround_s
         radio = "the radio is not timed in lockstep" if trip_s is None else f"{1e3 * trip_s:g} ms in the radio"

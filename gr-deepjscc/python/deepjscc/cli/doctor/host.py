@@ -16,7 +16,7 @@ _FEWEST_SLOTS = 2
 
 @dataclass(frozen=True)
 class Pace:
-    """Each node's CPU time over air time in full slots, and the longest that the relay worked on one slot."""
+    """Each node's working time over air time in full slots, and the longest that the relay worked on one slot."""
 
     load: dict[Role, float]
     relay_s: float
@@ -28,11 +28,11 @@ def measure_pace(agreement: Agreement, link: Link, profile: Profile) -> Pace:
     pictures = itertools.repeat(sample("astronaut")[:height, :width].copy())
     for _ in range(simulation.steady_from):
         simulation.step_full(pictures)
-    marks = [dict(simulation.cpu_s)]
+    marks = [dict(simulation.busy_s)]
     slots = max(round(_MEASURED_S / agreement.slot_s), _FEWEST_SLOTS)
     for _ in range(slots):
         simulation.step_full(pictures)
-        marks.append(dict(simulation.cpu_s))
+        marks.append(dict(simulation.busy_s))
     roles = [*agreement.layout.senders, Role.DESTINATION]
     return Pace(
         {role: (marks[-1][role] - marks[0][role]) / (slots * agreement.slot_s) for role in roles},
