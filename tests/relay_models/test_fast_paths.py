@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from relay_models import Link, load, threads, transmit
 from relay_models.backbones.compact import runs
-from relay_models.backbones.compact.equalizer import estimate
+from relay_models.backbones.compact.equalizer import LOADING, estimate
 from relay_models.metrics import psnr, to_images
 from relay_models.precision import dense
 from relay_models.samples import sample
@@ -34,15 +34,19 @@ def test_the_equaliser_gives_the_textbook_estimate(seed, chunks, streams, lanes,
 
     direct, relayed, noise = (matrix[:, None].cdouble() for matrix in matrices)
     response, coloured = sd.mT[..., None] * direct + rd.mT[..., None] * relayed, rd.mT[..., None] * noise
-    weights = response.mH @ (response @ response.mH + coloured @ coloured.mH + torch.eye(chunks)).inverse()
+    covariance = response @ response.mH + coloured @ coloured.mH
+    weights = response.mH @ (covariance + torch.eye(chunks) * (1 + LOADING * covariance)).inverse()
     assert torch.allclose(estimates.cdouble(), (weights @ y.mT[..., None].cdouble())[..., 0].mT, atol=5e-3)
     assert torch.allclose(captured.double(), (weights @ response).diagonal(0, 2, 3).real.mT, atol=5e-3)
 
 
-def test_a_link_far_above_a_models_range_is_no_worse_than_its_top():
-    system = load("air-fd")
-    top, beyond = (float(psnr(*send(system, Link(10, 10, 0, power_db, power_db)))) for power_db in (25, 70))
-    assert beyond > top - 0.2
+@pytest.mark.parametrize("name", ["air-fd", "photo-fd-pf", "photo-fd-pf-low"])
+def test_a_link_far_above_a_models_range_is_no_worse_than_its_top(name):
+    system = load(name)
+    top = Link(*(high for _, high in system.config.links.spans))
+    links = top, Link(10, 10, 0, 70, 70), Link(25, 25, 25, 20, 20), Link(30, 30, 30, 20, 20), Link(43, 43, 43, 43, 43)
+    at_top, *beyond = (float(psnr(*send(system, link, (64, 64)))) for link in links)
+    assert min(beyond) > at_top - 0.2
 
 
 @pytest.mark.parametrize("relu", [False, True])

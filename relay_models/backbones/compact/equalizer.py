@@ -5,8 +5,9 @@ from torch import Tensor
 
 from relay_models.power import energy
 
-# The covariance is formed in single precision. This keeps it positive definite, and caps the SNR at 50 dB.
-_LOADING = 1e-5
+# The linear code only approximates the nodes, and weak modes amplify its error. So no chunk is trusted beyond an SNR of
+# 35 dB, which also keeps the covariance positive definite in single precision.
+LOADING = 3e-4
 
 
 def estimate(
@@ -35,7 +36,7 @@ def estimate(
     # Gaussian elimination turns the chunks, one by one, into innovations that are uncorrelated.
     rows, y = torch.cat([signal, response], 1), y.transpose(0, 1)
     estimates, captured, streams = y.new_zeros(()), y.new_zeros(()), direct.shape[1]
-    for noise_level in 1 + _LOADING * signal.diagonal(0, 0, 1).real.movedim(-1, 0):
+    for noise_level in 1 + LOADING * signal.diagonal(0, 0, 1).real.movedim(-1, 0):
         weight = (rows[0, 0].real + noise_level).reciprocal().to(y.dtype)
         gains = (rows[0, 1:] * weight).conj_physical()
         estimates = torch.addcmul(estimates, gains[-streams:], y[0])
