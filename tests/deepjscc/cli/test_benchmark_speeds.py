@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from deepjscc.cli.benchmark import commands, long_runs, models, real_time, timing
@@ -54,6 +55,22 @@ def test_a_turnaround_counts_from_the_end_of_the_slot_that_is_answered(small_sys
 def test_a_command_that_fails_is_not_timed():
     with commands._shell() as shell, pytest.raises(InputError, match="no such file"):
         shell.run("send absent --out received")
+
+
+def test_a_commands_memory_leaves_out_the_benchmarks_own():
+    ballast = np.ones(200_000_000, np.uint8)
+    with commands._shell() as shell:
+        assert 0.005 < shell.run("--help").gigabytes < ballast.nbytes / 1e9
+
+
+@pytest.mark.parametrize(("order", "verdict"), [(1, "met"), (2, "MISSED")])
+def test_a_slow_start_does_not_hide_time_that_grows_faster_than_the_picture(order, verdict, monkeypatch):
+    def run(shell, line):
+        [size] = [word for word in line.split() if word[0].isdigit()]
+        return commands._Cost(10 + (math.prod(map(int, size.split("x"))) / 60_000) ** order, 1)
+
+    monkeypatch.setattr(commands._Shell, "run", run)
+    assert [item.verdict for item in commands.large_pictures(0.01) if item.unit == "times"] == 3 * [verdict]
 
 
 @pytest.mark.parametrize("fault", [{"late": 1}, {"faults": 1}, {"fill": 0.8}])

@@ -1,6 +1,5 @@
 """The commands as a user runs them: each in a new process, from start to exit."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -9,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
 
 from PIL import Image
 
@@ -18,6 +16,14 @@ from deepjscc.cli.benchmark.timing import PHOTO, THUMBNAIL, Size, describe, phot
 from relay_models.errors import InputError
 
 _PROGRAM = sys.executable, "-c", "from deepjscc.cli import main; main()"
+# A child's peak memory starts at its parent's, so a small process must stand between the benchmark and the command.
+_METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)
+sys.exit(status)
+"""
 _FULL_HD = 1080, 1920
 
 
@@ -41,15 +47,11 @@ class _Shell:
         return folder.name
 
     def run(self, line: str) -> _Cost:
-        start = perf_counter()
-        with subprocess.Popen(
-            [*_PROGRAM, *line.split()], cwd=self._folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-        ) as process:
-            errors = process.stderr and process.stderr.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise InputError(f"`deepjscc {line}` failed: {errors}")
-        return _Cost(perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+        command = [sys.executable, "-c", _METER, *_PROGRAM, *line.split()]
+        done = subprocess.run(command, cwd=self._folder, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise InputError(f"`deepjscc {line}` failed: {done.stderr}")
+        return _Cost(*map(float, done.stdout.split()))
 
 
 @contextmanager
@@ -85,15 +87,19 @@ def everyday(scale: float) -> Iterator[Result]:
 
 
 def large_pictures(scale: float) -> Iterator[Result]:
-    """A picture of 24 megapixels, against one of a quarter of that."""
-    size = scaled(2000, scale**0.5), scaled(3000, scale**0.5)
+    """A picture of 24 megapixels, against one of a quarter of that. A thumbnail gives the time to start."""
+    size = scaled(2000, scale**0.5, 64), scaled(3000, scale**0.5, 96)
     with _shell() as shell:
-        quarter, whole = shell.pictures(size), shell.pictures((2 * size[0], 2 * size[1]))
+        folders = _, quarter, whole = [shell.pictures(each) for each in (THUMBNAIL, size, (2 * size[0], 2 * size[1]))]
         for line in "send {} --out received", "send {} --out received --channel ofdm", "eval --data {}":
-            less, cost = shell.run(line.format(quarter)), shell.run(line.format(whole))
+            start, less, cost = (shell.run(line.format(folder)) for folder in folders)
             name = f"deepjscc {line.format(whole)}"
             yield Result(f"{name}: peak memory", cost.gigabytes, "GB", "resident", at_most=2)
-            method = f"{cost.seconds:.1f} s against {less.seconds:.1f} s for {quarter}; linear is 4"
+            method = (
+                f"{cost.seconds:.1f} s against {less.seconds:.1f} s for {quarter}, "
+                f"each less {start.seconds:.1f} s to start; linear is 4"
+            )
+            growth = (cost.seconds - start.seconds) / (less.seconds - start.seconds)
             yield Result(
-                f"{name}: time for 4 times the pixels", cost.seconds / less.seconds, "times", method, at_most=4.4
+                f"{name}: time for 4 times the pixels", growth if growth > 0 else None, "times", method, at_most=5
             )
