@@ -92,3 +92,12 @@ def test_panels_show_the_true_snrs_and_blank_a_link_that_has_gone(small_system, 
 def test_the_uhd_flowgraph_refuses_a_bench_that_it_cannot_follow(air_checkpoint, name, changes, message):
     with pytest.raises(InputError, match=message):
         uhd_relay(blocks.BenchSetup(load_bench(name, changes), air_checkpoint))
+
+
+@pytest.mark.parametrize(("buffer_s", "patience_s"), [(None, 0.35), (0.1, 0.05)])
+def test_a_source_with_a_full_queue_waits_for_its_encoder_however_short_the_queue(buffer_s, patience_s):
+    bench = load_bench("virtual_usrp", {"virtual": {"clock": "wall"}, "source": {"buffer_s": buffer_s}})
+    setup = blocks.BenchSetup(bench)
+    setup.counts("source").samples_sent = 1
+    assert setup.patience_s(1) == 0
+    assert setup.patience_s(1 + round((buffer_s or 0.5) * setup.settings.stream_rate_hz)) == pytest.approx(patience_s)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from deepjscc.nodes.agreement import Agreement
     from relay_models.system import System
 
-# A source sends idle slots rather than let the queue to its radio fall below this.
+# A source sends idle slots rather than let the queue to its radio fall below this, or half of a shorter one.
 _RESERVE_S = 0.15
 
 
@@ -110,7 +111,8 @@ class BenchSetup(AirSetup):
         sent = self.counts(Role.SOURCE).samples_sent
         if not (self.in_real_time and sent):
             return None
-        return max((samples - sent) / self.settings.stream_rate_hz - _RESERVE_S, 0)
+        reserve_s = min(_RESERVE_S, (self.bench.source.buffer_s or math.inf) / 2)
+        return max((samples - sent) / self.settings.stream_rate_hz - reserve_s, 0)
 
     def close_radios(self) -> None:
         """End every transmission at once. No radio opens afterwards."""
