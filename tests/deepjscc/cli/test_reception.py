@@ -56,3 +56,10 @@ def test_the_status_line_tells_of_resizing_and_of_the_last_class(tmp_path):
         Frame(Header(0, 1, (16, 16), verdicts=(Verdict("cat", 0.93),)), flat(1)[None])
     )
     assert status_line("destination", asdict(status) | radio | reception.summary()).endswith("last: cat (93%)")
+
+
+def test_a_log_that_is_moved_away_starts_again(tmp_path):
+    reception = Reception(tmp_path)
+    (tmp_path / "log.jsonl").rename(tmp_path / "earlier.jsonl")
+    reception.log("notice")
+    assert json.loads((tmp_path / "log.jsonl").read_text())["event"] == "notice"

@@ -54,7 +54,8 @@ class Reception:
     def log(self, event: str, **fields: Any) -> None:
         entry = {"time": datetime.now(timezone.utc).isoformat(timespec="milliseconds"), "event": event, **fields}
         with self._lock:
-            append_whole(self._folder / LOG_NAME, json.dumps(entry).encode() + b"\n")
+            (path := self._folder / LOG_NAME).touch()
+            append_whole(path, json.dumps(entry).encode() + b"\n")
 
     def summary(self) -> dict[str, Any]:
         """The pictures written, how many had an original, their mean PSNR, and any class of the last."""
