@@ -31,7 +31,7 @@ class Context:
     gains: as `planned`, but as this node knows them: complex [M, 1] or [M, n], less any phase that it has removed.
     as_assumed: whether `gains` and `assumed` are the same.
     grid: rows and columns of the rectangles that the tiles form; (1, 1) unless the backbone has a reach.
-    cache: for a network to keep what it derives from all this, from one block to the next.
+    cache: for a network to keep what it derives from the plan. It outlives `gains`, which differ from block to block.
     labels: in training only, each tile's true class, long [M]; -1 where the node must go by its own classifier.
     """
 
