@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deepjscc.cli.outputs import Staging
-from deepjscc.cli.transfer import Transfer, describe_channel, summary_rows
+from deepjscc.cli.transfer import Transfer
+from deepjscc.cli.transfer_table import describe_channel, summary_rows
 from relay_models.bundled import DEFAULT_MODEL
 from relay_models.errors import InputError
 from relay_sim.commands import options

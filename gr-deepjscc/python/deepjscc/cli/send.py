@@ -8,7 +8,8 @@ import typer
 
 from deepjscc.cli.bench_options import BenchSetOption, open_bench
 from deepjscc.cli.outputs import Staging, output_names
-from deepjscc.cli.transfer import INTERRUPTED, Report, Transfer, describe_class, summary_rows
+from deepjscc.cli.transfer import INTERRUPTED, Report, Transfer
+from deepjscc.cli.transfer_table import describe_class, summary_rows
 from deepjscc.nodes.defaults import DEFAULT_AIR_MODEL, DEFAULT_PROFILE
 from relay_models.atomic import write_atomically
 from relay_models.bundled import DEFAULT_MODEL
