@@ -101,3 +101,9 @@ def mean_interval(values: Tensor | np.ndarray | Sequence[float]) -> tuple[float,
     count = len(samples)
     half_width = stdtrit(count - 1, 0.975) * float(samples.std()) / math.sqrt(count) if count > 1 else 0.0
     return float(samples.mean()), float(half_width)
+
+
+def share_interval(share: float, count: int) -> float:
+    """How far Wilson's 95% interval reaches from a `share` of `count` trials, on its longer side. It is never 0."""
+    spread = 1.96**2 / count
+    return (abs(0.5 - share) * spread + math.sqrt(spread * (share * (1 - share) + spread / 4))) / (1 + spread)

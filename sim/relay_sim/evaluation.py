@@ -99,7 +99,8 @@ class Tally:
     def _classification(self) -> dict[str, float]:
         if (right := self.right) is None:
             return {}
-        accuracy, interval = metrics.mean_interval(right)
+        accuracy = float(right.double().mean())
+        interval = metrics.share_interval(accuracy, len(right))
         confidence = float(np.mean([confidence for _, confidence in self._answers]))
         return {"accuracy": accuracy, "accuracy_interval": interval, "confidence": confidence}
 

@@ -50,3 +50,10 @@ def test_the_interval_is_students():
     low, high = scipy.stats.ttest_1samp(values, 0).confidence_interval()
     assert metrics.mean_interval(values) == pytest.approx(((low + high) / 2, (high - low) / 2))
     assert metrics.mean_interval([3.0]) == (3.0, 0.0)
+
+
+@pytest.mark.parametrize(("right", "count"), [(2, 2), (0, 5), (40, 100), (8510, 10_000)])
+def test_a_shares_interval_is_wilsons(right, count):
+    low, high = scipy.stats.binomtest(right, count).proportion_ci(method="wilson")
+    reach = max(right / count - low, high - right / count)
+    assert metrics.share_interval(right / count, count) == pytest.approx(reach, rel=1e-3)

@@ -8,7 +8,8 @@ training:
   minutes: 24
   batch: 5
   crop: 96
-  graphics: 0.08
+  graphics: 0.15
+  seam_weight: 2.5
   learning_rate: 0.001
   muon_rate: 0.003
   muon_momentum: 0.95

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from relay_models.metrics import mean_interval
+from relay_models.metrics import mean_interval, share_interval
 from relay_sim.sweep.spec import Comparison
 
 Verdict = Literal["holds", "undecided", "fails"]
@@ -71,7 +71,8 @@ class Row:
         if len(self.measurements) > 1:
             means["psnr_seed_interval_db"] = mean_interval(self.picture_psnr_db.mean(1))[1]
         if self.picture_right.size:
-            means["accuracy_interval"] = _mean_interval(self.picture_right)[1]
+            of_one = share_interval(float(self.picture_right.mean()), self.picture_right.shape[1])
+            means["accuracy_interval"] = max(_mean_interval(self.picture_right)[1], of_one)
         return means | self.gains
 
 

@@ -11,6 +11,7 @@ from torch import Tensor
 from relay_models.metrics import to_images, to_pixels
 
 _LETTERS = 3 * string.ascii_lowercase + string.ascii_uppercase + string.digits + ".,-()" + 14 * " "
+_PAGES = 0.35
 
 
 def mix_in_graphics(images: Tensor, share: float, generator: torch.Generator) -> Tensor:
@@ -19,9 +20,22 @@ def mix_in_graphics(images: Tensor, share: float, generator: torch.Generator) ->
     for index in range(len(images)):
         if chance.random() < share:
             picture = Image.fromarray(to_pixels(images[index, None])[0])
-            _draw(picture, chance)
+            (_page if chance.random() < _PAGES else _draw)(picture, chance)
             images[index] = to_images(np.array(picture)[None])[0]
     return images
+
+
+def _page(picture: Image.Image, chance: random.Random) -> None:
+    """Small print beside a blank margin. The print takes most of a group's power, and the margin must do without."""
+    size, height, paper = picture.width, chance.randint(9, 22), chance.choice((255, 255, 0, chance.randrange(256)))
+    page = Image.new("L", picture.size, paper)
+    lines = ("".join(chance.choices(_LETTERS, k=3 * size // height)) for _ in range(size // height + 1))
+    pen, font = ImageDraw.Draw(page), ImageFont.load_default(height)
+    pen.multiline_text((0, 0), "\n".join(lines), 255 * (paper < 128), font, spacing=chance.randint(1, 8))
+    pen.rectangle((chance.randint(size // 4, size * 2 // 3), 0, size, size), paper)
+    if chance.random() < 0.5:
+        page = page.rotate(chance.choice((90, 180, 270)))
+    picture.paste(page)
 
 
 def _draw(picture: Image.Image, chance: random.Random) -> None:

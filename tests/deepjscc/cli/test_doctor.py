@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from deepjscc.cli import app
 from deepjscc.cli.doctor import command, install
 from deepjscc.cli.doctor.advice import Diagnosis
+from deepjscc.cli.doctor.command import _report_bench
 from deepjscc.cli.doctor.host import Pace
 from deepjscc.phy.sounding import Echo
 from deepjscc.phy.waveform import Role
@@ -168,3 +169,9 @@ def test_a_stale_copy_of_the_blocks_is_found(monkeypatch, tmp_path):
     monkeypatch.setenv("GRC_BLOCKS_PATH", f"{DEFINITIONS}:{tmp_path}")
     with pytest.raises(InputError, match="different versions"):
         install.companion()
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_dry_run_gives_no_loop_delay_to_copy(dry_run, capsys):
+    _report_bench(diagnosis(), False, dry_run)
+    assert ("loop_delay_s:" in capsys.readouterr().out) != dry_run

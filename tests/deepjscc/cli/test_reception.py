@@ -43,6 +43,7 @@ def test_a_sender_that_goes_quiet_is_reported_once_and_a_normal_end_is_not_a_fau
     assert news(1100, 5, 2) == ["hearing the source", "hearing the relay"]
     assert news(1250, 15, 2) == []
     assert news(1500, 25, 2) == ["the relay is no longer heard: pictures now come over the direct link alone"]
+    assert senders.fresh({"rd_snr_db": 7.7, "sd_snr_db": 2.3}) == {"rd_snr_db": None, "sd_snr_db": 2.3}
     assert news(1600, 30, 2) == []
     assert news(2000, 30, 2, closing=True) == ["the source has finished"]
 

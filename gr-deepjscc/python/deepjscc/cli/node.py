@@ -138,7 +138,7 @@ def _run(graph: NodeGraph, as_json: bool, once: bool = False, reception: Recepti
 
     def watch() -> None:
         nonlocal logged_s
-        show(status_line(role, now := figures()))
+        show(status_line(role, now := senders.fresh(figures())))
         if now and monotonic() - logged_s >= _LOG_PERIOD_S:
             logged_s = monotonic()
             log("status", **now | {"radio": {key: n for key, n in now["radio"].items() if key != "settings"}})

@@ -92,6 +92,11 @@ class Senders:
         self._activity = Activity()
         self._heard: set[str] = set()
 
+    def fresh(self, figures: Figures) -> Figures:
+        """A destination's figures, less the last SNRs of a sender that has gone while the other is still heard."""
+        gone = {"source": ["sr_snr_db", "rd_snr_db"], "relay": ["sd_snr_db"]}.get("".join(self._heard), [])
+        return figures | {name: None for name in gone if name in figures}
+
     def news(self, node: RelayNode | DestinationNode) -> Iterator[str]:
         """What has changed since the last call."""
         status = vars(node.status)

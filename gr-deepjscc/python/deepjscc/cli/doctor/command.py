@@ -43,7 +43,7 @@ def doctor(
     """
     if bench_file is not None:
         bench = open_bench(bench_file, frequency, virtual, assignments)
-        _report_bench(_diagnose(bench, keep_gains, relay_only, plugin), as_json)
+        _report_bench(_diagnose(bench, keep_gains, relay_only, plugin), as_json, dry_run=virtual)
     elif frequency is not None or virtual or assignments or keep_gains or relay_only or plugin:
         raise InputError("these options are for measuring a bench: give its file with --bench")
     else:
@@ -92,11 +92,12 @@ def _diagnose(bench: Bench, keep_gains: bool, relay_only: bool, plugin: Path | N
     return Diagnosis(bench, schedule, initial, final, pace, round_trip_s)
 
 
-def _report_bench(diagnosis: Diagnosis, as_json: bool) -> None:
+def _report_bench(diagnosis: Diagnosis, as_json: bool, dry_run: bool) -> None:
+    """A `dry_run` gives no settings: a made-up loop delay in a real bench's file would pass for a measured one."""
     import yaml
 
     if as_json:
-        print_json(_figures(diagnosis))
+        print_json(_figures(diagnosis) | ({"settings": None} if dry_run else {}))
     else:
         snapshots = {"As configured": diagnosis.initial}
         if diagnosis.final is not diagnosis.initial:
@@ -106,8 +107,11 @@ def _report_bench(diagnosis: Diagnosis, as_json: bool) -> None:
         print_table([(name, *(column[name] for column in columns)) for name in columns[0]], (title, *snapshots))
         print()
         print_table(_host_rows(diagnosis))
-        print("\nFor the bench file, beside each section's other settings:\n")
-        print(yaml.safe_dump(diagnosis.settings(), default_flow_style=None, sort_keys=False))
+        if dry_run:
+            print("\nThis was a dry run. Leave out --virtual to get settings for the bench file.\n")
+        else:
+            print("\nFor the bench file, beside each section's other settings:\n")
+            print(yaml.safe_dump(diagnosis.settings(), default_flow_style=None, sort_keys=False))
         print(*diagnosis.advice() or ["Nothing else needs to change."], sep="\n")
     links = diagnosis.final.links
     if links and all(link.snr_db is None for name, link in links.items() if name != "sr"):
