@@ -212,8 +212,8 @@ def test_graphics_change_their_share_of_a_batch_reproducibly():
 
 @pytest.mark.parametrize("size", [1, 3, 32])
 def test_graphics_cover_some_pictures_and_frame_others(size):
-    drawn = mix_in_graphics(torch.full((40, 3, size, size), 0.2), 1.0, torch.Generator().manual_seed(0))
-    assert 5 < (drawn == 0.2).all(1).flatten(1).any(1).sum() < 35
+    drawn = mix_in_graphics(torch.full((100, 3, size, size), 0.2), 1.0, torch.Generator().manual_seed(0))
+    assert 10 < (drawn == 0.2).all(1).flatten(1).any(1).sum() < 60
 
 
 def test_seam_weight_multiplies_the_error_beside_other_tiles_only():
