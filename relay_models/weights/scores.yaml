@@ -69,14 +69,14 @@ cifar-fd-af:
   ssim: 0.9643
   golden_psnr_db: 36.45
 cifar-fd-pf:
-  fingerprint: "305fdcb215b68ae5"
+  fingerprint: "2345ecf32cbfd38b"
   data: cifar10
   pictures: 10000
-  psnr_db: 33.12
+  psnr_db: 33.24
   psnr_interval_db: 0.05
-  psnr_of_mean_mse_db: 32.33
-  ssim: 0.9689
-  golden_psnr_db: 36.92
+  psnr_of_mean_mse_db: 32.45
+  ssim: 0.9697
+  golden_psnr_db: 37.18
 cifar-fd-pf-fading:
   fingerprint: "7416ab5c851faac6"
   data: cifar10
@@ -107,15 +107,15 @@ cifar-mtml:
   accuracy_interval: 0.0073
   golden_psnr_db: 25.45
 photo-fd-pf:
-  fingerprint: "128167291601a614"
+  fingerprint: "74b184d5e346a139"
   data: kodak
   pictures: 24
-  psnr_db: 37.74
-  psnr_interval_db: 1.13
+  psnr_db: 37.71
+  psnr_interval_db: 1.12
   psnr_of_mean_mse_db: 36.87
-  ssim: 0.9642
-  border_error_ratio: 1.21
-  golden_psnr_db: 38.18
+  ssim: 0.9641
+  border_error_ratio: 1.05
+  golden_psnr_db: 38.17
 photo-fd-pf-low:
   fingerprint: "f051b8717e6f08a8"
   data: kodak

@@ -8,7 +8,7 @@ system:
   links: {sr_db: [0, 10], rd_db: [0, 10], sd_db: 0, ps_db: [0, 6], pr_db: [0, 6]}
   backbone: {name: compact, width: 128, encoder_layers: 4, decoder_layers: 5}
 training:
-  minutes: 75
+  steps: 35000
   batch: 64
   learning_rate: 0.0015
   muon_rate: 0.005

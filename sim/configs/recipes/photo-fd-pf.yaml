@@ -5,11 +5,11 @@ system:
   backbone: {name: compact, seam_layers: 1}
 training:
   init: cifar-fd-pf
-  minutes: 24
+  minutes: 50
   batch: 5
   crop: 96
-  graphics: 0.15
-  seam_weight: 2.5
+  graphics: 0.2
+  seam_weight: 2.3
   learning_rate: 0.001
   muon_rate: 0.003
   muon_momentum: 0.95
