@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import gc
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -127,7 +128,7 @@ class BenchSetup(AirSetup):
 
 
 def _warm_up(agreement: Agreement) -> None:
-    """A network's first call is slow enough to make a relay late."""
+    """A network's first call is slow enough to make a relay late. So is a garbage collection of all that is loaded."""
     import torch
 
     from relay_models.simulate import draw_channel, transmit
@@ -137,3 +138,5 @@ def _warm_up(agreement: Agreement) -> None:
     with torch.inference_mode():
         channel = draw_channel(config.channel, plan, 1, torch.Generator())
         transmit(agreement.system, torch.zeros(1, 3, *plan.size), plan, channel)
+    gc.collect()
+    gc.freeze()
