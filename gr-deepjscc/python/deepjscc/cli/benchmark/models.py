@@ -17,7 +17,7 @@ from relay_models.simulate import draw_channel
 from relay_sim.recipe import load_recipe
 
 _BATCH = 128
-# The paper's backbone gains nothing from a larger batch.
+# A batch of this size already takes the paper's backbone about a second.
 _PAPER_BATCH = 32
 
 
