@@ -5,11 +5,11 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-import torch
 from torch import Tensor, nn
 
 from relay_models.backbones.token_family import TokenFamily
 from relay_models.backbones.tokens import side_of
+from relay_models.precision import in_float32
 
 if TYPE_CHECKING:
     from relay_models.config import SystemConfig
@@ -66,5 +66,5 @@ class _AsImage(nn.Module):
 
 class _Float32Conv(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
-        with torch.autocast(input.device.type, enabled=False):
+        with in_float32(input):
             return super().forward(input.float())

@@ -13,6 +13,7 @@ from torch.nn import functional
 from relay_models.backbones.base import Backbone, Networks
 from relay_models.backbones.tokens import to_symbols
 from relay_models.context import Context
+from relay_models.precision import in_float32
 
 if TYPE_CHECKING:
     from relay_models.config import SystemConfig
@@ -88,7 +89,7 @@ def _count_columns(symbols: int, tokens: int) -> int:
 
 def _project(head: nn.Linear, tokens: Tensor, symbols: int) -> Tensor:
     """The first `symbols` symbols of the matrix that `head` makes, in float32."""
-    with torch.autocast(tokens.device.type, enabled=False):
+    with in_float32(tokens):
         return to_symbols(head(tokens.float()).mT.flatten(1)[:, : 2 * symbols])
 
 

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from relay_models.backbones.token_family import TokenFamily
 from relay_models.backbones.tokens import from_patches, to_patches
+from relay_models.precision import in_float32
 
 if TYPE_CHECKING:
     from relay_models.config import SystemConfig
@@ -98,5 +99,5 @@ class _Painter(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = functional.gelu(self.hidden(x)).float()
-        with torch.autocast(x.device.type, enabled=False):
+        with in_float32(x):
             return from_patches(self.output(hidden), self.patch)

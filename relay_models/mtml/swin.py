@@ -16,6 +16,7 @@ from relay_models.mtml.attention import LabelAttention, MutualAttention
 from relay_models.mtml.family import MtmlFamily, Parts
 from relay_models.mtml.hop import Hop
 from relay_models.mtml.swin_layers import HEAD_WIDTH, SwinStage, merge_patches, split_patches
+from relay_models.precision import in_float32
 
 if TYPE_CHECKING:
     from relay_models.config import Mtml, SystemConfig
@@ -93,7 +94,7 @@ class _Encoder(nn.Module):
     def forward(self, tiles: Tensor, context: Context, classes: Tensor | None = None) -> Tensor:
         x = self.analysis(to_patches(tiles - 0.5, _PATCH), classes)
         x = x * self.adapt(context.features) if self.adapt else x
-        with torch.autocast(x.device.type, enabled=False):
+        with in_float32(x):
             return from_tokens(self.head(x.float()))
 
 
@@ -115,7 +116,7 @@ class _Decoder(nn.Module):
         x = self.embed(torch.cat([hop.tokens(self.side**2) for hop in hops], 2))
         x = self.second(x * self.adapt(context.features) if self.adapt else x)
         x = self.first(split_patches(self.grow(x * self.focus(classes) if self.focus else x)))
-        with torch.autocast(x.device.type, enabled=False):
+        with in_float32(x):
             return from_patches(self.head(x.float()), _PATCH) + 0.5
 
 

@@ -146,7 +146,8 @@ class AirRelay(SampleBlock):
 
     def __init__(self, setup: AirSetup, enabled: bool = True) -> None:
         super().__init__("Air Relay", [SAMPLE], [SAMPLE])
-        self._hold(setup.on_radios, _slot_samples(setup))
+        if setup.on_radios:
+            self._hold(1, _slot_samples(setup))
         self._setup, self.enabled = setup, enabled
         self._listener: FeedbackListener | None = None
         self._bursts = Timeline()

@@ -100,7 +100,8 @@ class Assembler:
         """Give up waiting for the rest of the open picture."""
         picture, self._open = self._open, None
         if picture and picture.tiles >= _LEAST_SHARE * picture.plan.tiles:
-            picture.faults |= {LOST_SYMBOLS} if picture.tiles < picture.plan.tiles else set()
+            if picture.tiles < picture.plan.tiles:
+                picture.faults.add(LOST_SYMBOLS)
             self._ready.append(picture)
         elif picture:
             self.lost += 1

@@ -60,7 +60,7 @@ def _shapes(sent: np.ndarray) -> np.ndarray:
 
 def _filtered(signal: np.ndarray, response: np.ndarray) -> np.ndarray:
     """The valid part of `signal` convolved with the `TAPS` taps whose transform is `response`."""
-    spectra = fft.fft(overlapping(signal, _FILTER_BLOCK, 0, TAPS - 1))
+    spectra = fft.fft(overlapping(signal, _FILTER_BLOCK, TAPS - 1))
     spectra *= response
     return fft.ifft(spectra, overwrite_x=True)[:, TAPS - 1 :].ravel()[: len(signal) - TAPS + 1]
 

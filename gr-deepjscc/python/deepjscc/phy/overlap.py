@@ -9,9 +9,9 @@ def windows(samples: np.ndarray, size: int, hop: int = 1) -> np.ndarray:
     return np.ndarray(((len(samples) - size) // hop + 1, size), samples.dtype, samples, strides=(hop * step, step))
 
 
-def overlapping(samples: np.ndarray, size: int, before: int, after: int) -> np.ndarray:
-    """Blocks [..., size] whose middles, less `before` and `after` samples at the ends, are `samples` and then zeros."""
-    hop = size - before - after
-    padded = np.zeros(-(-len(samples) // hop) * hop + before + after, samples.dtype)
-    padded[before : before + len(samples)] = samples
+def overlapping(samples: np.ndarray, size: int, overlap: int) -> np.ndarray:
+    """Blocks [..., size] of `samples` and then zeros. Each shares its last `overlap` samples with the next."""
+    hop = size - overlap
+    padded = np.zeros(-(-len(samples) // hop) * hop + overlap, samples.dtype)
+    padded[: len(samples)] = samples
     return windows(padded, size, hop)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from deepjscc.phy.impairments import Oscillator
+from deepjscc.phy.overlap import windows
 from deepjscc.phy.timeline import Timeline
 from deepjscc.phy.waveform import FFT_SIZE, OVERSAMPLING, SUBCARRIERS, tone, turn
 
@@ -91,7 +92,7 @@ class Path:
         if not sent.touches(firsts[0], firsts[-1] + _SIZE):
             return None
         window = sent.window(firsts[0], firsts[-1] + _SIZE)
-        spectra = fft.fft(np.lib.stride_tricks.sliding_window_view(window, _SIZE)[firsts - firsts[0]])
+        spectra = fft.fft(windows(window, _SIZE)[firsts - firsts[0]])
         spectra *= self._responses(centres) * turn(np.outer((positions % 1).astype(np.float32), _FREQUENCIES))
         blocks = fft.ifft(spectra)[:, REACH:-REACH]
         drift = float(self.sent_at(centres[0] + count) - positions[0]) / count - 1

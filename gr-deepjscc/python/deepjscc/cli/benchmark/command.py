@@ -89,7 +89,7 @@ def benchmark(
     trials = Trials(_crops(data or "samples"), seeds, scale)
     suite = Suite(trials, systems.get("coherent"), systems.get("air"), systems.get("direct"))
     start, results = time.process_time(), []
-    on_the_clock = wall_clock(names["air"], plugin, scale, highest_rate) if Part.WALL_CLOCK in (only or ()) else ()
+    on_the_clock = wall_clock(names["air"], plugin, scale, highest_rate) if Part.WALL_CLOCK.value in parts else ()
     for result in chain(suite.run(parts), on_the_clock):
         print(f"Done: {result.name}", file=sys.stderr)
         results.append(result)
