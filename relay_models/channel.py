@@ -94,6 +94,11 @@ class Channel:
         """What the relay is told: as `csi`, but with its own link in full."""
         return self.csi and replace(self.csi, sr=self.sr)
 
+    @property
+    def mirrored(self) -> "Channel":
+        """The draw with the same gains and the opposite noise, which is just as likely."""
+        return replace(self, relay_noise=-self.relay_noise, destination_noise=-self.destination_noise)
+
     def to_relay(self, x_s: Tensor) -> Tensor:
         """What the relay hears, complex [N, T, k], in every block whether it listens or not."""
         return torch.addcmul(self.relay_noise, self.sr, x_s)

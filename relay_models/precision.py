@@ -1,5 +1,9 @@
 """Where bfloat16 pays, and the quickest way to a matrix product."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import torch
 from torch import Tensor, nn
 
@@ -17,6 +21,17 @@ def in_float32(like: Tensor) -> torch.autocast:
 
 
 _ONEDNN = {torch.float32: torch.backends.mkldnn.is_available(), torch.bfloat16: bf16_is_fast(torch.device("cpu"))}
+_packed: ContextVar[dict[tuple[nn.Linear, torch.dtype], Tensor] | None] = ContextVar("packed", default=None)
+
+
+@contextmanager
+def reusing_weights() -> Iterator[None]:
+    """A context in which `dense` lays out each layer's weights for oneDNN only once. They must not change in it."""
+    token = _packed.set({})
+    try:
+        yield
+    finally:
+        _packed.reset(token)
 
 
 def dense(layer: nn.Linear, x: Tensor, relu: bool = False) -> Tensor:
@@ -30,6 +45,14 @@ def dense(layer: nn.Linear, x: Tensor, relu: bool = False) -> Tensor:
     if trains or not (x.is_cpu and _ONEDNN.get(dtype) and torch.backends.mkldnn.enabled):
         return layer(x).relu_() if relu else layer(x)
     bias = None if layer.bias is None else layer.bias.to(dtype)
-    return torch.ops.mkldnn._linear_pointwise(
-        x.to(dtype), layer.weight.to(dtype), bias, "relu" if relu else "none", [], ""
-    )
+    weight = _weight(layer, dtype, x.numel() // layer.in_features)
+    return torch.ops.mkldnn._linear_pointwise(x.to(dtype), weight, bias, "relu" if relu else "none", [], "")
+
+
+def _weight(layer: nn.Linear, dtype: torch.dtype, rows: int) -> Tensor:
+    packed = _packed.get()
+    if packed is None:
+        return layer.weight.to(dtype)
+    if (layer, dtype) not in packed:
+        packed[layer, dtype] = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach().to(dtype), rows)
+    return packed[layer, dtype]

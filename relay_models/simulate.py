@@ -33,13 +33,20 @@ def draw_channel(
 
 
 def transmit(
-    system: System, images: Tensor, plan: Plan, channel: Channel, labels: Tensor | None = None
+    system: System,
+    images: Tensor,
+    plan: Plan,
+    channel: Channel,
+    labels: Tensor | None = None,
+    *,
+    x_s: Tensor | None = None,
 ) -> Transmission:
     """Send `images`, float [N, 3, H, W] in 0..1, over one draw of the channel.
 
-    `labels`, long [N], are for class-aided networks in training. A system in eval mode ignores them.
+    `labels`, long [N], are for class-aided networks in training. A system in eval mode ignores them. `x_s` is the
+    source's output from an earlier call with the same pictures and plan, which saves encoding them again.
     """
-    x_s = system.source(images, plan)
+    x_s = system.source(images, plan) if x_s is None else x_s
     x_r = system.relay(channel.to_relay(x_s), plan, channel.relay_csi, labels)
     y_d, csi = channel.to_destination(x_s, x_r), channel.csi
     del channel  # Unless the caller keeps it, a large picture's noise is freed for the decoder.

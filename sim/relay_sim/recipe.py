@@ -44,6 +44,7 @@ class Training(Settings):
     crop: int | None = Field(None, ge=1, le=2048)
     graphics: float = Field(0.0, ge=0, le=1)
     seam_weight: float = Field(1.0, ge=1, le=100)
+    mirror_noise: bool = False
     seed: int = Field(0, ge=0, lt=2**32)
     init: str | None = None
     freeze: tuple[Literal["source", "relay", "destination"], ...] = ()
@@ -141,7 +142,7 @@ def fine_tuning(model: str, overrides: Mapping[str, Any]) -> Recipe:
     """
     checkpoint = Checkpoint.read(model)
     earlier = checkpoint.recipe.get("training", {})
-    kept = ("batch", "crop", "graphics", "seam_weight", "class_weight", "true_labels")
+    kept = ("batch", "crop", "graphics", "seam_weight", "mirror_noise", "class_weight", "true_labels")
     training = {key: earlier[key] for key in kept if key in earlier}
     training |= {"minutes": 2, "init": model, "learning_rate": 3e-4, "muon_rate": 1e-3, "weight_decay": 0.0}
     return _overridden(

@@ -11,7 +11,7 @@ from relay_models import Link, load, threads, transmit
 from relay_models.backbones.compact import runs
 from relay_models.backbones.compact.equalizer import LOADING, estimate
 from relay_models.metrics import psnr, to_images
-from relay_models.precision import dense
+from relay_models.precision import dense, reusing_weights
 from relay_models.samples import sample
 from relay_models.simulate import draw_channel
 
@@ -60,6 +60,17 @@ def test_a_dense_layer_is_the_same_in_inference_and_in_training(relu, bf16):
             inferred = dense(layer, x, relu)
     assert trained.requires_grad and inferred.dtype == trained.dtype
     assert torch.allclose(inferred, trained, atol=0.02 if bf16 else 1e-5)
+
+
+@pytest.mark.parametrize("bf16", [False, True])
+def test_reused_weights_serve_any_batch_and_are_forgotten_afterwards(bf16):
+    torch.manual_seed(0)
+    layer, batches = torch.nn.Linear(24, 40).requires_grad_(False), [torch.randn(n, 7, 24) for n in (9, 1, 30)]
+    with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+        for _ in range(2):
+            with reusing_weights():
+                assert all(torch.allclose(dense(layer, x), layer(x), atol=0.04 if bf16 else 1e-5) for x in batches)
+            layer.weight.data.neg_()
 
 
 def test_runs_of_tiles_give_the_picture_that_one_run_does(monkeypatch):

@@ -12,6 +12,7 @@ from relay_models.backbones.tokens import from_mosaic, side_of, to_mosaic
 from relay_models.precision import dense, in_float32
 
 HEAD_WIDTH = 32
+_SAMPLED_TOKENS = 256
 
 
 def rms_norm(x: Tensor) -> Tensor:
@@ -64,6 +65,7 @@ class Mixer(nn.Module):
         self.merge = zero_linear(width, width, bias=False)
         self.expand = nn.Linear(width, 3 * width)
         self.contract = zero_linear(3 * width, width, bias=False)
+        self._seen: Tensor | None = None
 
     def forward(self, x: Tensor, bias: Tensor, mask: Tensor | None = None) -> Tensor:
         """[M, tokens, width] -> the same. `bias` and `mask` broadcast to the scores, [M, heads, keys, queries]."""
@@ -73,8 +75,24 @@ class Mixer(nn.Module):
         # With the keys first, each vector operation of the softmax serves many queries, which halves its time.
         weights = (scores if mask is None else scores + mask).softmax(2)
         x = x + dense(self.merge, (weights.mT @ value).transpose(1, 2).flatten(2))
-        hidden = dense(self.expand, rms_norm(x), relu=True)
+        normed = rms_norm(x)
+        if self.training:
+            self._seen = normed.detach()
+        hidden = dense(self.expand, normed, relu=True)
         return x + dense(self.contract, hidden * hidden)
+
+    def idleness(self) -> Tensor | float:
+        """A penalty on the MLP's units that fired for less than about a third of the last training call's tokens.
+
+        An MLP that has learned nothing yet only adds the optimiser's noise to the signal, so the loss alone switches
+        all its units off, after which they get no gradient.
+        """
+        seen, self._seen = self._seen, None
+        if seen is None:
+            return 0.0
+        tokens = seen.flatten(0, 1)
+        inputs = self.expand(tokens[:: len(tokens) // _SAMPLED_TOKENS | 1].float())
+        return (-0.5 - inputs.mean(0) / (inputs.detach().std(0) + 1e-3)).relu().square().mean()
 
 
 class Layer(nn.Module):

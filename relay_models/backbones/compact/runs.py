@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from relay_models.precision import reusing_weights
+
 Result = TypeVar("Result", Tensor, tuple[Tensor, Tensor])
 TILES_A_THREAD = 16
 
@@ -16,7 +18,8 @@ def in_runs(function: Callable[..., Result], *tiles: Tensor) -> Result:
     if runs <= 1 or not tiles[0].is_cpu:
         return function(*tiles)
     parts = (part.tensor_split(runs) if len(part) > 1 else [part] * runs for part in tiles)
-    results: list[Any] = [function(*run) for run in zip(*parts, strict=True)]
+    with reusing_weights():
+        results: list[Any] = [function(*run) for run in zip(*parts, strict=True)]
     if isinstance(results[0], tuple):
         return tuple(map(torch.cat, zip(*results, strict=True)))  # type: ignore[return-value]
     return torch.cat(results)  # type: ignore[return-value]

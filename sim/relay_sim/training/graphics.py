@@ -12,6 +12,7 @@ from relay_models.metrics import to_images, to_pixels
 
 _LETTERS = 3 * string.ascii_lowercase + string.ascii_uppercase + string.digits + ".,-()" + 14 * " "
 _PAGES = 0.35
+_TILE = 32
 
 
 def mix_in_graphics(images: Tensor, share: float, generator: torch.Generator) -> Tensor:
@@ -25,27 +26,31 @@ def mix_in_graphics(images: Tensor, share: float, generator: torch.Generator) ->
     return images
 
 
+def _colour(chance: random.Random) -> tuple[int, ...]:
+    grey, mixed = chance.choice((0, 255, chance.randrange(256))), [chance.randrange(256) for _ in range(3)]
+    pure = [chance.choice((0, 255)) for _ in range(3)]
+    return tuple(chance.choices(([grey] * 3, mixed, pure), (3, 2, 1))[0])
+
+
 def _page(picture: Image.Image, chance: random.Random) -> None:
-    """Small print beside a blank margin. The print takes most of a group's power, and the margin must do without."""
-    size, height, paper = picture.width, chance.randint(9, 22), chance.choice((255, 255, 0, chance.randrange(256)))
-    page = Image.new("L", picture.size, paper)
+    """Small print around a blank. The print takes most of a group's power, and the blank must do without.
+
+    The smaller the blank, the less power it gets, so it is often no more than a corner.
+    """
+    size, height, paper = picture.width, chance.randint(9, 22), _colour(chance)
+    ink = "white" if sum(paper) < 3 * 128 else "black"
+    page = Image.new("RGB", picture.size, paper)
     lines = ("".join(chance.choices(_LETTERS, k=3 * size // height)) for _ in range(size // height + 1))
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(height)
-    pen.multiline_text((0, 0), "\n".join(lines), 255 * (paper < 128), font, spacing=chance.randint(1, 8))
-    pen.rectangle((chance.randint(size // 4, size * 2 // 3), 0, size, size), paper)
-    if chance.random() < 0.5:
-        page = page.rotate(chance.choice((90, 180, 270)))
-    picture.paste(page)
+    pen.multiline_text((0, 0), "\n".join(lines), ink, font, spacing=chance.randint(0, 5))
+    left, top = (size - min(size * 2 // 3, chance.choice((_TILE, chance.randint(_TILE, 2 * _TILE)))) for _ in range(2))
+    pen.rectangle((left, chance.choice((0, top, top)), size, size), paper)
+    picture.paste(page.rotate(chance.choice((0, 0, 90, 180, 270))))
 
 
 def _draw(picture: Image.Image, chance: random.Random) -> None:
     """Cover the whole picture, or only its margins as a frame or a caption does; then add shapes and text."""
     size = picture.width
-
-    def colour() -> tuple[int, ...]:
-        grey, mixed = chance.choice((0, 255, chance.randrange(256))), [chance.randrange(256) for _ in range(3)]
-        pure = [chance.choice((0, 255)) for _ in range(3)]
-        return tuple(chance.choices(([grey] * 3, mixed, pure), (3, 2, 1))[0])
 
     def span() -> list[int]:
         return sorted(chance.randint(-size // 4, size + size // 4) for _ in range(2))
@@ -53,16 +58,16 @@ def _draw(picture: Image.Image, chance: random.Random) -> None:
     inside = [min(size // 2, chance.choice((0, 0, 1, 2, chance.randrange(size) // 2))) for _ in range(4)]
     kept = picture.crop((inside[0], inside[1], size - inside[2], size - inside[3]))
     pen = ImageDraw.Draw(picture)
-    pen.rectangle((0, 0, size, size), fill=colour())
+    pen.rectangle((0, 0, size, size), fill=_colour(chance))
     if chance.random() < 0.6:
         picture.paste(kept, (inside[0], inside[1]))
     for _ in range(chance.choice((0, 0, 1, 3, 6))):
         (left, right), (top, bottom) = span(), span()
-        chance.choice((pen.rectangle, pen.ellipse, pen.line))((left, top, right, bottom), fill=colour())
+        chance.choice((pen.rectangle, pen.ellipse, pen.line))((left, top, right, bottom), fill=_colour(chance))
     if chance.random() < 0.65:
         height = chance.randint(10, 36)
         lines = [
             "".join(chance.choices(_LETTERS, k=chance.randint(0, 3 * size // height))) for _ in range(size // height)
         ]
         corner = (chance.randint(-height, size // 3), chance.randint(-height, size // 3))
-        pen.multiline_text(corner, "\n".join(lines), colour(), ImageFont.load_default(height))
+        pen.multiline_text(corner, "\n".join(lines), _colour(chance), ImageFont.load_default(height))

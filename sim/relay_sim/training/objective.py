@@ -1,24 +1,27 @@
 """One step's pictures, links and noise, and the loss on them."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from relay_models.backbones.compact.layers import Mixer
 from relay_models.config import LineRange, LinkRange
 from relay_models.errors import InputError
 from relay_models.geometry import line_link
 from relay_models.link import Link
 from relay_models.plugins import LOSSES
-from relay_models.simulate import draw_channel
+from relay_models.simulate import Transmission, draw_channel, transmit
 from relay_models.stages import Stage
 from relay_models.system import System
 from relay_models.tiling import beside_seams
 from relay_sim.data import Dataset
 from relay_sim.recipe import Training
 from relay_sim.training.graphics import mix_in_graphics
+
+_IDLENESS_WEIGHT = 0.05
 
 
 class Objective(nn.Module):
@@ -29,6 +32,7 @@ class Objective(nn.Module):
         self.system = system
         self._dataset, self._stage, self._settings, self._rank = dataset, stage, settings, rank
         self._loss = LOSSES[settings.loss]
+        self._mixers = [module for module in system.modules() if isinstance(module, Mixer)]
 
     @torch.no_grad()
     def record_statistics(self) -> None:
@@ -64,8 +68,18 @@ class Objective(nn.Module):
         schedule = config.schedules[int(torch.randint(len(config.schedules), ()))]
         plan = system.plan(link, (size, size), schedule.alpha)
         channel = draw_channel(config.channel, plan, count, noise, faults=True)
-        sent = self._stage.send(system, images, plan, channel, taught)
-        loss = self._loss(stress_seams(sent.images, images, config.tile, self._settings.seam_weight), images)
+        send = self._stage.send
+        sent = send(system, images, plan, channel, taught)
+        loss = self._loss_of(sent, images, labels)
+        if self._settings.mirror_noise:
+            # Much of a gradient's scatter is linear in the noise, and cancels between the two draws.
+            resend = partial(transmit, x_s=sent.x_s) if send is transmit else send
+            loss = (loss + self._loss_of(resend(system, images, plan, channel.mirrored, taught), images, labels)) / 2
+        return loss + _IDLENESS_WEIGHT * sum(mixer.idleness() for mixer in self._mixers)
+
+    def _loss_of(self, sent: Transmission, images: Tensor, labels: Tensor | None) -> Tensor:
+        received = stress_seams(sent.images, images, self.system.config.tile, self._settings.seam_weight)
+        loss = self._loss(received, images)
         if not isinstance(loss, Tensor) or loss.ndim:
             raise InputError(f"the loss {self._settings.loss!r} must return a tensor with no dimensions")
         if sent.logits is None or labels is None:
