@@ -1,55 +1,55 @@
 # From `deepjscc eval NAME --data DATA --json`, at its default link and seed.
 # golden_psnr_db is on the one picture of tests/relay_models/test_bundled.py.
 air-direct:
-  fingerprint: "707a82838a4db79f"
+  fingerprint: "77dcb554beb61eb8"
   data: kodak
   pictures: 24
-  psnr_db: 33.86
+  psnr_db: 33.98
   psnr_interval_db: 1.16
-  psnr_of_mean_mse_db: 32.95
-  ssim: 0.9221
-  border_error_ratio: 1.18
-  golden_psnr_db: 34.61
+  psnr_of_mean_mse_db: 33.08
+  ssim: 0.9242
+  border_error_ratio: 1.08
+  golden_psnr_db: 34.67
 air-fd:
-  fingerprint: "4076cca0ee9e75bd"
+  fingerprint: "3ead02d79f4d62c6"
   data: kodak
   pictures: 24
-  psnr_db: 35.45
-  psnr_interval_db: 1.14
-  psnr_of_mean_mse_db: 34.58
-  ssim: 0.9451
-  border_error_ratio: 1.18
-  golden_psnr_db: 35.94
+  psnr_db: 35.47
+  psnr_interval_db: 1.13
+  psnr_of_mean_mse_db: 34.61
+  ssim: 0.9449
+  border_error_ratio: 1.08
+  golden_psnr_db: 35.98
 air-fd-low:
   fingerprint: "cd56209f7cb080da"
   data: kodak
   pictures: 24
-  psnr_db: 26.02
-  psnr_interval_db: 1.12
-  psnr_of_mean_mse_db: 25.18
-  ssim: 0.7009
+  psnr_db: 26.01
+  psnr_interval_db: 1.11
+  psnr_of_mean_mse_db: 25.17
+  ssim: 0.701
   border_error_ratio: 1.14
   golden_psnr_db: 26.0
 air-hd:
-  fingerprint: "6fbdeb4336bfc4aa"
+  fingerprint: "7ee9b072583e8473"
   data: kodak
   pictures: 24
-  psnr_db: 34.79
-  psnr_interval_db: 1.15
-  psnr_of_mean_mse_db: 33.89
-  ssim: 0.9376
-  border_error_ratio: 1.16
-  golden_psnr_db: 35.45
+  psnr_db: 34.97
+  psnr_interval_db: 1.16
+  psnr_of_mean_mse_db: 34.07
+  ssim: 0.9396
+  border_error_ratio: 1.07
+  golden_psnr_db: 35.57
 air-orthogonal:
-  fingerprint: "f84af7527e3b2e4b"
+  fingerprint: "a40e6c1fc1c34a34"
   data: kodak
   pictures: 24
-  psnr_db: 34.53
-  psnr_interval_db: 1.15
-  psnr_of_mean_mse_db: 33.63
-  ssim: 0.937
-  border_error_ratio: 1.13
-  golden_psnr_db: 35.31
+  psnr_db: 34.77
+  psnr_interval_db: 1.16
+  psnr_of_mean_mse_db: 33.88
+  ssim: 0.9395
+  border_error_ratio: 1.03
+  golden_psnr_db: 35.54
 cifar-direct:
   fingerprint: "d70c3bf770fd82e0"
   data: cifar10
@@ -107,22 +107,22 @@ cifar-mtml:
   accuracy_interval: 0.0073
   golden_psnr_db: 25.45
 photo-fd-pf:
-  fingerprint: "74b184d5e346a139"
+  fingerprint: "03f02e11f10c9712"
   data: kodak
   pictures: 24
-  psnr_db: 37.71
+  psnr_db: 37.75
   psnr_interval_db: 1.12
-  psnr_of_mean_mse_db: 36.87
-  ssim: 0.9641
-  border_error_ratio: 1.05
-  golden_psnr_db: 38.17
+  psnr_of_mean_mse_db: 36.9
+  ssim: 0.9648
+  border_error_ratio: 1.02
+  golden_psnr_db: 38.19
 photo-fd-pf-low:
   fingerprint: "f051b8717e6f08a8"
   data: kodak
   pictures: 24
-  psnr_db: 26.54
+  psnr_db: 26.53
   psnr_interval_db: 1.15
-  psnr_of_mean_mse_db: 25.65
-  ssim: 0.727
+  psnr_of_mean_mse_db: 25.64
+  ssim: 0.7269
   border_error_ratio: 1.15
   golden_psnr_db: 26.96

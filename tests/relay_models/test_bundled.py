@@ -5,12 +5,15 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+from PIL import Image, ImageDraw
 
 from relay_models import Link, bundled, check_causality, check_power, load, transmit
 from relay_models.geometry import line_link
 from relay_models.metrics import psnr, to_images
+from relay_models.power import energy
 from relay_models.samples import sample
 from relay_models.simulate import draw_channel
+from relay_models.tiling import cut_tiles
 from relay_sim.data import open_dataset
 from relay_sim.evaluation import evaluate, labels_for, resized
 from relay_sim.recipe import load_recipe
@@ -82,3 +85,21 @@ def test_the_mtml_model_is_right_four_times_in_five_at_15_db_and_knows_it(cifar_
 def test_the_default_model_sends_a_flat_picture_almost_exactly(colour):
     flat = to_images(np.full((1, 70, 100, 3), colour, np.uint8))
     assert psnr_at(load(bundled.DEFAULT_MODEL), Link(), flat) > 45
+
+
+@pytest.mark.parametrize("name", ["photo-fd-pf", "air-fd", "air-hd", "air-orthogonal", "air-direct"])
+def test_blank_tiles_beside_small_print_keep_their_colour(name):
+    pages = []
+    for paper, ink in ("white", "black"), ("black", "white"), ("wheat", "black"), ("navy", "white"):
+        pen = ImageDraw.Draw(page := Image.new("RGB", (256, 128), paper))
+        pen.multiline_text((2, 0), "Pack my box with five dozen liquor jugs\n" * 10, ink, font_size=12, spacing=1)
+        pen.rectangle((192, 0, 256, 128), paper)
+        pages.append(np.array(page))
+    system, images = load(name), to_images(np.stack(pages))
+    plan = system.plan(Link(), (128, 256))
+    sent = transmit(
+        system, images, plan, draw_channel(system.config.channel, plan, 4, torch.Generator().manual_seed(0))
+    )
+    assert 255 * cut_tiles((sent.images - images)[..., 192:], 32).mean((2, 3)).abs().max() < 12
+    power = energy(sent.x_s).mean(2)
+    assert (power.amax(1) / power.amin(1)).max() < 16

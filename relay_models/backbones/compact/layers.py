@@ -12,6 +12,8 @@ from relay_models.backbones.tokens import from_mosaic, side_of, to_mosaic
 from relay_models.precision import dense, in_float32
 
 HEAD_WIDTH = 32
+# This factor makes a position bias learn as fast as the scores that it competes with.
+BIAS_SPEED = 4
 _SAMPLED_TOKENS = 256
 
 
@@ -115,8 +117,7 @@ class Layer(nn.Module):
     def bound(self) -> Callable[..., Tensor]:
         """The layer as a function of [M, tokens, width] and perhaps a `mask`, with its position bias worked out."""
         learned = self.relative.gather(1, self.offsets.expand(len(self.relative), -1))
-        # The factor makes the bias learn as fast as the scores that it competes with.
-        bias = torch.add(self.penalty, learned.view_as(self.penalty), alpha=4)
+        bias = torch.add(self.penalty, learned.view_as(self.penalty), alpha=BIAS_SPEED)
         bias = bias.bfloat16() if torch.is_autocast_enabled(bias.device.type) else bias
         return lambda x, mask=None: self.mixer(x, bias, mask)
 

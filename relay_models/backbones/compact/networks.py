@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from relay_models.config import SystemConfig
 
 _NEIGHBOUR_VALUES = 48
+# Tiles differ in power by 11.3 dB at most. Training would give a blank tile among busy ones so little that its tones
+# are now and then all read a turn off, and the whole tile changes colour.
+_MOST_LOG_GAIN = 0.65
 Pair = tuple[Tensor, Tensor]
 
 
@@ -97,7 +100,8 @@ class Encoder(UsesCommon):
             symbols = self.mix(streams, context)
             if self.tile_gain is None:
                 return symbols
-            return symbols * ((1.5 * (log_gain / 1.5).tanh()).exp() * energy(symbols).mean(1, keepdim=True).rsqrt())
+            gain = (1.5 * (log_gain / 1.5).tanh()).clamp(-_MOST_LOG_GAIN, _MOST_LOG_GAIN).exp()
+            return symbols * (gain * energy(symbols).mean(1, keepdim=True).rsqrt())
 
     def _streams(self, x: Tensor, coefficients: Tensor, axes: Pair) -> Pair:
         """The columns end to end, complex [M, symbols], and the logarithm of each tile's gain, [M, 1]."""

@@ -8,10 +8,12 @@ system:
   backbone: {name: compact, seam_layers: 1}
 training:
   init: air-fd
-  minutes: 7
-  batch: 10
+  steps: 2500
+  batch: 8
   crop: 64
-  graphics: 0.08
+  graphics: 0.2
+  seam_weight: 2.3
+  mirror_noise: true
   learning_rate: 0.002
   muon_rate: 0.003
   muon_momentum: 0.95

@@ -5,11 +5,12 @@ system:
   backbone: {name: compact, seam_layers: 1}
 training:
   init: cifar-fd-pf
-  minutes: 50
-  batch: 5
+  steps: 10000
+  batch: 4
   crop: 96
   graphics: 0.2
   seam_weight: 2.3
+  mirror_noise: true
   learning_rate: 0.001
   muon_rate: 0.003
   muon_momentum: 0.95

@@ -2,7 +2,9 @@
 
 import torch
 
-from relay_models.checkpoint import Checkpoint
+from relay_models.backbones.compact import Compact
+from relay_models.backbones.compact.resizing import SIZES, resized
+from relay_models.checkpoint import Checkpoint, load
 from relay_models.errors import InputError
 from relay_models.system import System
 from relay_sim.recipe import Recipe
@@ -23,12 +25,14 @@ def build_system(recipe: Recipe) -> System:
 def warm_start(system: System, model: str) -> tuple[float, float]:
     """Copy the weights of `model` that have a place of the same shape in `system`.
 
+    A compact model is first brought to the width and depth of a compact `system`.
     Returns the share of `system` that they fill, and the core-seconds that went into them.
     """
     own, donor = system.state_dict(), Checkpoint.read(model)
-    fitting = {
-        name: values for name, values in donor.weights.items() if name in own and values.shape == own[name].shape
-    }
+    weights, theirs, ours = donor.weights, donor.config["backbone"], system.config.backbone
+    if type(ours) is Compact and theirs["name"] == ours.name and any(theirs[n] != getattr(ours, n) for n in SIZES):
+        weights = resized(load(model), ours).state_dict()
+    fitting = {name: values for name, values in weights.items() if name in own and values.shape == own[name].shape}
     share = sum(values.numel() for values in fitting.values()) / sum(values.numel() for values in own.values())
     if share < 0.2:
         raise InputError(f"cannot start from {model}: its backbone differs, and fills only {share:.0%} of this one")
