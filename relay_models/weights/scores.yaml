@@ -69,14 +69,14 @@ cifar-fd-af:
   ssim: 0.9643
   golden_psnr_db: 36.45
 cifar-fd-pf:
-  fingerprint: "2345ecf32cbfd38b"
+  fingerprint: "8fa72f51cdf8e1c5"
   data: cifar10
   pictures: 10000
-  psnr_db: 33.24
+  psnr_db: 33.5
   psnr_interval_db: 0.05
-  psnr_of_mean_mse_db: 32.45
-  ssim: 0.9697
-  golden_psnr_db: 37.18
+  psnr_of_mean_mse_db: 32.69
+  ssim: 0.9712
+  golden_psnr_db: 37.54
 cifar-fd-pf-fading:
   fingerprint: "7416ab5c851faac6"
   data: cifar10
