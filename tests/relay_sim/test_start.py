@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from relay_models import Link, load, transmit
+from relay_models.checkpoint import save
 from relay_models.metrics import psnr, to_images
 from relay_models.samples import sample
 from relay_models.simulate import draw_channel
@@ -40,6 +41,17 @@ def test_a_narrower_system_starts_far_ahead_of_a_fresh_one():
     fresh = psnr(IMAGES, received(system))
     warm_start(system, "cifar-fd-pf")
     assert psnr(IMAGES, received(system)) > fresh + 8
+
+
+def test_a_resized_relay_keeps_its_recorded_statistics(tmp_path):
+    donor, system = (
+        build_system(load_recipe("quick", {"system": {"backbone": {"width": width, "relay_power": "recorded"}}}))
+        for width in (32, 64)
+    )
+    donor.relay.statistics.variance.fill_(3)
+    save(donor, tmp_path / "donor.safetensors")
+    warm_start(system, str(tmp_path / "donor.safetensors"))
+    assert system.relay.statistics.variance == 3
 
 
 @pytest.mark.parametrize("name", [name for name in recipe_names() if load_recipe(name).training.init])

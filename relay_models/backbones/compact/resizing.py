@@ -23,6 +23,7 @@ def resized(donor: System, like: Compact) -> System:
     assert isinstance(backbone, Compact)
     sizes = {name: getattr(like, name) for name in SIZES}
     system = System(donor.config.model_copy(update={"backbone": backbone.model_copy(update=sizes)}))
+    system.relay.statistics = donor.relay.statistics
     # Silent channels lower the RMS that the others are divided by.
     scale = min(1.0, backbone.width / like.width) ** 0.5
     donors = _by_role(donor)
