@@ -16,14 +16,14 @@ from relay_models import bundled
 from relay_models.atomic import write_atomically
 from relay_models.config import SystemConfig
 from relay_models.errors import InputError
+from relay_models.packing import Bits, pack, unpack
 from relay_models.plugins import load_plugin
 from relay_models.precision import bf16_is_fast
 from relay_models.settings import suggestion, validate
 from relay_models.system import System, fingerprint
 
-FORMAT = 1
+FORMAT = 2
 _KEY = "deepjscc"
-_HALF_FROM = 4096
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,13 @@ class Checkpoint:
     config: dict[str, Any]
     recipe: dict[str, Any]
     training: dict[str, Any]
+    bits: Bits = 32
 
     def write(self, path: Path | str) -> None:
-        weights = {name: values.detach().cpu().contiguous() for name, values in self.weights.items()}
+        stored = pack(self.weights, self.bits)
         header = {"format": FORMAT, "config": self.config, "recipe": self.recipe, "training": self.training}
-        header |= {"fingerprint": fingerprint(weights), "config_digest": _digest(self.config)}
-        write_atomically(Path(path), serialize(weights, {_KEY: json.dumps(header)}))
+        header |= {"fingerprint": fingerprint(unpack(stored)[0]), "config_digest": _digest(self.config)}
+        write_atomically(Path(path), serialize(stored, {_KEY: json.dumps(header)}))
 
     @classmethod
     def read(cls, name_or_path: str | Path) -> "Checkpoint":
@@ -51,13 +52,14 @@ class Checkpoint:
         try:
             with safe_open(path, "pt") as file:
                 header = json.loads(file.metadata()[_KEY])
-                weights = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+                stored = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
             if header["format"] > FORMAT:
                 raise InputError(f"{path} has checkpoint format {header['format']}: it needs a newer gr-deepjscc")
+            weights, bits = unpack(stored)
             if (header["fingerprint"], header["config_digest"]) != (fingerprint(weights), _digest(header["config"])):
                 raise InputError(f"{path} is corrupt: its contents do not match its fingerprint")
-            return cls(weights, dict(header["config"]), dict(header["recipe"]), dict(header["training"]))
-        except (SafetensorError, KeyError, TypeError, json.JSONDecodeError):
+            return cls(weights, dict(header["config"]), dict(header["recipe"]), dict(header["training"]), bits)
+        except (SafetensorError, KeyError, TypeError, RuntimeError, json.JSONDecodeError):
             raise InputError(f"{path} is not a gr-deepjscc checkpoint, or is cut short") from None
 
 
@@ -71,14 +73,11 @@ def save(
     *,
     recipe: Mapping[str, Any] | None = None,
     training: Mapping[str, Any] | None = None,
-    half: bool = False,
+    bits: Bits = 32,
 ) -> None:
-    """Write a checkpoint atomically. With `half`, large matrices are stored as float16."""
-    weights = {
-        name: values.half() if half and values.numel() >= _HALF_FROM and values.is_floating_point() else values
-        for name, values in system.state_dict().items()
-    }
-    Checkpoint(weights, system.config.model_dump(mode="json"), dict(recipe or {}), dict(training or {})).write(path)
+    """Write a checkpoint atomically, with its large matrices in 32, 16 or 8 `bits` a value."""
+    config = system.config.model_dump(mode="json")
+    Checkpoint(system.state_dict(), config, dict(recipe or {}), dict(training or {}), bits).write(path)
 
 
 def load_weights(system: System, weights: Mapping[str, Tensor], origin: str) -> None:

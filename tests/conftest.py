@@ -86,7 +86,7 @@ def mtml_recipe(class_folders):
     def make(system=(), **training):
         backbone = {"width": 32, "encoder_layers": 1, "decoder_layers": 2, "classifier_width": 8}
         stages = {"first-hop": {"share": 1}, "classifier": {"share": 1, "batch": 4}, "joint": {"share": 1}}
-        usual = {"steps": 6, "batch": 4, "stages": stages, "validations": 1, "precision": "fp32", "store_half": False}
+        usual = {"steps": 6, "batch": 4, "stages": stages, "validations": 1, "precision": "fp32", "stored_bits": 32}
         system = merge({"tile": 16, "backbone": {"name": "compact-mtml", **backbone}}, dict(system))
         overrides = {"data": str(class_folders), "system": system, "training": merge(usual, training)}
         return load_recipe("cifar-mtml", overrides)

@@ -12,6 +12,7 @@ from relay_models import bundled
 from relay_models.checkpoint import Checkpoint
 from relay_models.config import SystemConfig
 from relay_models.errors import InputError
+from relay_models.packing import Bits
 from relay_models.plugins import LOSSES, load_plugin
 from relay_models.precision import bf16_is_fast
 from relay_models.settings import Settings, merge, read_yaml, suggestion, validate
@@ -66,7 +67,7 @@ class Training(Settings):
     validation_images: int = Field(500, ge=1)
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     compile: bool = False
-    store_half: bool = False
+    stored_bits: Bits = 32
 
     @field_validator("loss")
     @classmethod

@@ -21,11 +21,28 @@ def test_a_saved_system_loads_as_it_was(tiny_system, tiny_checkpoint):
     assert load(tiny_checkpoint.parent).fingerprint == loaded.fingerprint
 
 
-def test_half_storage_is_smaller_and_its_header_has_the_loaded_fingerprint(tiny_system, tiny_checkpoint, tmp_path):
-    save(tiny_system, tmp_path / "half", half=True)
-    assert (tmp_path / "half").stat().st_size < tiny_checkpoint.stat().st_size
-    with safe_open(tmp_path / "half", "pt") as file:
-        assert json.loads(file.metadata()["deepjscc"])["fingerprint"] == load(tmp_path / "half").fingerprint
+@pytest.mark.parametrize(("bits", "error"), [(16, 2**-11), (8, 1 / 250)])
+def test_fewer_bits_make_a_smaller_file_that_can_be_rewritten_without_loss(tmp_path, bits, error):
+    system = load("cifar-fd-pf")
+    system.source.encoder.layers[0].mixer.merge.weight[3] = 0
+    save(system, tmp_path / "small", bits=bits)
+    count = sum(values.numel() for values in system.parameters())
+    assert (tmp_path / "small").stat().st_size == pytest.approx(count * bits / 8, rel=0.1)
+
+    small = load(tmp_path / "small")
+    for before, after in zip(system.parameters(), small.parameters(), strict=True):
+        assert ((after - before).abs() <= error * before.abs().amax(-1, keepdim=True) + 1e-7).all()
+    with safe_open(tmp_path / "small", "pt") as file:
+        assert json.loads(file.metadata()["deepjscc"])["fingerprint"] == small.fingerprint
+    Checkpoint.read(tmp_path / "small").write(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "small").read_bytes()
+
+
+def test_a_file_of_format_1_opens(tiny_system, tmp_path):
+    save(tiny_system, tmp_path / "new", bits=16)
+    (tmp_path / "old").write_bytes((tmp_path / "new").read_bytes().replace(b'format\\": 2', b'format\\": 1'))
+    assert (tmp_path / "old").read_bytes() != (tmp_path / "new").read_bytes()
+    assert load(tmp_path / "old").fingerprint == load(tmp_path / "new").fingerprint
 
 
 @pytest.mark.parametrize(
@@ -35,7 +52,7 @@ def test_half_storage_is_smaller_and_its_header_has_the_loaded_fingerprint(tiny_
         (lambda content: content[:-100], "cut short"),
         (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "corrupt"),
         (lambda content: content.replace(b'blocks\\": 6', b'blocks\\": 3'), "corrupt"),
-        (lambda content: content.replace(b'format\\": 1', b'format\\": 9'), "newer"),
+        (lambda content: content.replace(b'format\\": 2', b'format\\": 9'), "newer"),
         (lambda content: pickle.dumps({"weights": 1}), "not a gr-deepjscc checkpoint"),
     ],
 )

@@ -18,6 +18,7 @@ from relay_models.checkpoint import Checkpoint
 from relay_models.losses import log_mse
 from relay_models.settings import parse_overrides
 from relay_sim import trainer
+from relay_models.tiling import cut_tiles
 from relay_sim.recipe import load_recipe, recipe_names
 from relay_sim.trainer import train
 from relay_sim.training import team
@@ -205,15 +206,23 @@ def test_a_gpu_that_torch_cannot_use_is_reported(tmp_path, monkeypatch):
 
 
 def test_graphics_change_their_share_of_a_batch_reproducibly():
-    batches = [mix_in_graphics(torch.full((80, 3, 32, 32), -1.0), 0.25, torch.Generator().manual_seed(0)) for _ in "ab"]
+    batches = [mix_in_graphics(torch.full((80, 3, 32, 32), -1.0), 0.25, 32, torch.manual_seed(0)) for _ in "ab"]
     assert torch.equal(*batches)
     assert 10 < (batches[0].amin((1, 2, 3)) >= 0).sum() < 30
 
 
 @pytest.mark.parametrize("size", [1, 3, 32])
 def test_graphics_cover_some_pictures_and_frame_others(size):
-    drawn = mix_in_graphics(torch.full((100, 3, size, size), 0.2), 1.0, torch.Generator().manual_seed(0))
+    drawn = mix_in_graphics(torch.full((100, 3, size, size), 0.2), 1.0, 32, torch.manual_seed(0))
     assert 10 < (drawn == 0.2).all(1).flatten(1).any(1).sum() < 60
+
+
+@pytest.mark.parametrize("tile", [32, 128])
+def test_pages_have_a_wholly_blank_tile_beside_print(tile, monkeypatch):
+    monkeypatch.setattr("relay_sim.training.graphics._PAGES", 1)
+    for page in mix_in_graphics(torch.zeros(6, 3, 2 * tile, 2 * tile), 1.0, tile, torch.manual_seed(0)):
+        contrast = cut_tiles(page[None], tile).std((2, 3)).amax(1)
+        assert contrast.min() < 1e-6 and contrast.max() > 0.05
 
 
 def test_seam_weight_multiplies_the_error_beside_other_tiles_only():

@@ -20,4 +20,4 @@ training:
   weight_decay: 0.03
   validations: 3
   validation_images: 8
-  store_half: true
+  stored_bits: 16

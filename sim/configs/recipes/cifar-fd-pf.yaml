@@ -17,4 +17,4 @@ training:
   weight_decay: 0.03
   validations: 15
   validation_images: 1000
-  store_half: true
+  stored_bits: 16

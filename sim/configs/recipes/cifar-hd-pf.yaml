@@ -10,4 +10,4 @@ training:
   muon_rate: 0.003
   weight_decay: 0.03
   validations: 2
-  store_half: true
+  stored_bits: 16

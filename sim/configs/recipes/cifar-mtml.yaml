@@ -18,4 +18,4 @@ training:
     joint: {share: 34, batch: 64, learning_rate: 0.002, muon_rate: 0.002}
   validations: 26
   validation_images: 1000
-  store_half: true
+  stored_bits: 16

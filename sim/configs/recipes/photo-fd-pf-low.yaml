@@ -16,4 +16,4 @@ training:
   weight_decay: 0.03
   validations: 5
   validation_images: 16
-  store_half: true
+  stored_bits: 16

@@ -12,16 +12,18 @@ from relay_models.metrics import to_images, to_pixels
 
 _LETTERS = 3 * string.ascii_lowercase + string.ascii_uppercase + string.digits + ".,-()" + 14 * " "
 _PAGES = 0.35
-_TILE = 32
 
 
-def mix_in_graphics(images: Tensor, share: float, generator: torch.Generator) -> Tensor:
+def mix_in_graphics(images: Tensor, share: float, tile: int, generator: torch.Generator) -> Tensor:
     """Draw on each of `images`, square and [N, 3, size, size], with probability `share`, in place."""
     chance = random.Random(int(torch.randint(2**62, (), generator=generator)))
     for index in range(len(images)):
         if chance.random() < share:
             picture = Image.fromarray(to_pixels(images[index, None])[0])
-            (_page if chance.random() < _PAGES else _draw)(picture, chance)
+            if chance.random() < _PAGES:
+                _page(picture, tile, chance)
+            else:
+                _draw(picture, chance)
             images[index] = to_images(np.array(picture)[None])[0]
     return images
 
@@ -32,10 +34,10 @@ def _colour(chance: random.Random) -> tuple[int, ...]:
     return tuple(chance.choices(([grey] * 3, mixed, pure), (3, 2, 1))[0])
 
 
-def _page(picture: Image.Image, chance: random.Random) -> None:
+def _page(picture: Image.Image, tile: int, chance: random.Random) -> None:
     """Small print around a blank. The print takes most of a group's power, and the blank must do without.
 
-    The smaller the blank, the less power it gets, so it is often no more than a corner.
+    The smaller the blank, the less power it gets, so it is often no more than the `tile` in a corner.
     """
     size, height, paper = picture.width, chance.randint(9, 22), _colour(chance)
     ink = "white" if sum(paper) < 3 * 128 else "black"
@@ -43,7 +45,7 @@ def _page(picture: Image.Image, chance: random.Random) -> None:
     lines = ("".join(chance.choices(_LETTERS, k=3 * size // height)) for _ in range(size // height + 1))
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(height)
     pen.multiline_text((0, 0), "\n".join(lines), ink, font, spacing=chance.randint(0, 5))
-    left, top = (size - min(size * 2 // 3, chance.choice((_TILE, chance.randint(_TILE, 2 * _TILE)))) for _ in range(2))
+    left, top = (size - min(size * 2 // 3, chance.choice((tile, chance.randint(tile, 2 * tile)))) for _ in range(2))
     pen.rectangle((left, chance.choice((0, top, top)), size, size), paper)
     picture.paste(page.rotate(chance.choice((0, 0, 90, 180, 270))))
 

@@ -63,7 +63,7 @@ class Objective(nn.Module):
         else:
             images = self._dataset.training_batch(count, size, generator)
         if self._settings.graphics:
-            images = mix_in_graphics(images, self._settings.graphics, generator)
+            images = mix_in_graphics(images, self._settings.graphics, config.tile, generator)
         images, link = images.to(device), _draw_links(config.links, count)
         schedule = config.schedules[int(torch.randint(len(config.schedules), ()))]
         plan = system.plan(link, (size, size), schedule.alpha)

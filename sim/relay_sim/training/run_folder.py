@@ -24,7 +24,7 @@ class RunFolder:
         self.model = path / "model.safetensors"
         self._state = path / "resume.safetensors"
         self._recipe = recipe.model_dump(mode="json")
-        self._half = recipe.training.store_half
+        self._bits = recipe.training.stored_bits
 
     def read_state(self) -> Checkpoint | None:
         """The state of an earlier run of this recipe. Another recipe's work is never overwritten."""
@@ -52,7 +52,7 @@ class RunFolder:
         for settings, key in ((recipe, "data"), (recipe, "plugin"), (recipe["training"], "init")):
             settings[key] = settings[key] and Path(settings[key]).name
         path = self.path / f"after-{after}.safetensors" if after else self.model
-        save(system, path, recipe=recipe, training=training, half=self._half)
+        save(system, path, recipe=recipe, training=training, bits=self._bits)
 
 
 def restore(state: Checkpoint, system: System, optimizer: Optimizer) -> None:
