@@ -17,8 +17,8 @@ from relay_models import InputError, load, register_loss
 from relay_models.checkpoint import Checkpoint
 from relay_models.losses import log_mse
 from relay_models.settings import parse_overrides
-from relay_sim import trainer
 from relay_models.tiling import cut_tiles
+from relay_sim import trainer
 from relay_sim.recipe import load_recipe, recipe_names
 from relay_sim.trainer import train
 from relay_sim.training import team
