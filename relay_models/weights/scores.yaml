@@ -51,14 +51,14 @@ air-orthogonal:
   border_error_ratio: 1.03
   golden_psnr_db: 35.54
 cifar-direct:
-  fingerprint: "d70c3bf770fd82e0"
+  fingerprint: "89110d906fc51d75"
   data: cifar10
   pictures: 10000
-  psnr_db: 29.29
+  psnr_db: 29.69
   psnr_interval_db: 0.05
-  psnr_of_mean_mse_db: 28.55
-  ssim: 0.9303
-  golden_psnr_db: 33.65
+  psnr_of_mean_mse_db: 28.91
+  ssim: 0.9352
+  golden_psnr_db: 34.09
 cifar-fd-af:
   fingerprint: "df6d9615d4851db5"
   data: cifar10
@@ -69,14 +69,14 @@ cifar-fd-af:
   ssim: 0.9643
   golden_psnr_db: 36.45
 cifar-fd-pf:
-  fingerprint: "8fa72f51cdf8e1c5"
+  fingerprint: "2610267db29ecb25"
   data: cifar10
   pictures: 10000
-  psnr_db: 33.5
+  psnr_db: 33.68
   psnr_interval_db: 0.05
-  psnr_of_mean_mse_db: 32.69
-  ssim: 0.9712
-  golden_psnr_db: 37.54
+  psnr_of_mean_mse_db: 32.85
+  ssim: 0.9721
+  golden_psnr_db: 37.69
 cifar-fd-pf-fading:
   fingerprint: "7416ab5c851faac6"
   data: cifar10
@@ -87,14 +87,14 @@ cifar-fd-pf-fading:
   ssim: 0.9349
   golden_psnr_db: 36.39
 cifar-hd-pf:
-  fingerprint: "6442e1ca04bd120b"
+  fingerprint: "25e193abf5dd8cfe"
   data: cifar10
   pictures: 10000
-  psnr_db: 31.61
+  psnr_db: 32.08
   psnr_interval_db: 0.05
-  psnr_of_mean_mse_db: 30.82
-  ssim: 0.9565
-  golden_psnr_db: 35.64
+  psnr_of_mean_mse_db: 31.25
+  ssim: 0.9602
+  golden_psnr_db: 36.15
 cifar-mtml:
   fingerprint: "f232359d06db59e4"
   data: cifar10

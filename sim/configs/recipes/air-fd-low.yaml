@@ -12,7 +12,9 @@ training:
   minutes: 8
   batch: 6
   crop: 256
-  graphics: 0.08
+  graphics: 0.15
+  seam_weight: 6
+  mirror_noise: true
   learning_rate: 0.002
   muon_rate: 0.003
   muon_momentum: 0.95

@@ -8,7 +8,7 @@ system:
   links: {sr_db: [0, 10], rd_db: [0, 10], sd_db: 0, ps_db: [0, 6], pr_db: [0, 6]}
   backbone: {name: compact, width: 160, encoder_layers: 4, decoder_layers: 6}
 training:
-  steps: 35000
+  steps: 65000
   batch: 64
   mirror_noise: true
   learning_rate: 0.001

@@ -10,7 +10,9 @@ training:
   minutes: 14
   batch: 6
   crop: 256
-  graphics: 0.05
+  graphics: 0.12
+  seam_weight: 6
+  mirror_noise: true
   learning_rate: 0.002
   muon_rate: 0.006
   weight_decay: 0.03
