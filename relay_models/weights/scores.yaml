@@ -21,15 +21,15 @@ air-fd:
   border_error_ratio: 1.08
   golden_psnr_db: 35.98
 air-fd-low:
-  fingerprint: "cd56209f7cb080da"
+  fingerprint: "92ec35c4b28ebff1"
   data: kodak
   pictures: 24
-  psnr_db: 26.01
-  psnr_interval_db: 1.11
-  psnr_of_mean_mse_db: 25.17
-  ssim: 0.701
-  border_error_ratio: 1.14
-  golden_psnr_db: 26.0
+  psnr_db: 26.33
+  psnr_interval_db: 1.15
+  psnr_of_mean_mse_db: 25.43
+  ssim: 0.7107
+  border_error_ratio: 0.99
+  golden_psnr_db: 26.35
 air-hd:
   fingerprint: "7ee9b072583e8473"
   data: kodak
@@ -60,14 +60,14 @@ cifar-direct:
   ssim: 0.9352
   golden_psnr_db: 34.09
 cifar-fd-af:
-  fingerprint: "df6d9615d4851db5"
+  fingerprint: "1cfa12ec1914b451"
   data: cifar10
   pictures: 10000
-  psnr_db: 32.49
+  psnr_db: 33.01
   psnr_interval_db: 0.05
-  psnr_of_mean_mse_db: 31.7
-  ssim: 0.9643
-  golden_psnr_db: 36.45
+  psnr_of_mean_mse_db: 32.2
+  ssim: 0.9677
+  golden_psnr_db: 37.09
 cifar-fd-pf:
   fingerprint: "2610267db29ecb25"
   data: cifar10
@@ -78,14 +78,14 @@ cifar-fd-pf:
   ssim: 0.9721
   golden_psnr_db: 37.69
 cifar-fd-pf-fading:
-  fingerprint: "7416ab5c851faac6"
+  fingerprint: "8ebb6c9a8d2d3776"
   data: cifar10
   pictures: 10000
-  psnr_db: 30.5
+  psnr_db: 30.87
   psnr_interval_db: 0.08
-  psnr_of_mean_mse_db: 27.88
-  ssim: 0.9349
-  golden_psnr_db: 36.39
+  psnr_of_mean_mse_db: 27.97
+  ssim: 0.938
+  golden_psnr_db: 37.0
 cifar-hd-pf:
   fingerprint: "25e193abf5dd8cfe"
   data: cifar10
@@ -117,12 +117,12 @@ photo-fd-pf:
   border_error_ratio: 1.02
   golden_psnr_db: 38.19
 photo-fd-pf-low:
-  fingerprint: "f051b8717e6f08a8"
+  fingerprint: "fcd188ce6c84cf2c"
   data: kodak
   pictures: 24
-  psnr_db: 26.53
-  psnr_interval_db: 1.15
-  psnr_of_mean_mse_db: 25.64
-  ssim: 0.7269
-  border_error_ratio: 1.15
-  golden_psnr_db: 26.96
+  psnr_db: 26.86
+  psnr_interval_db: 1.18
+  psnr_of_mean_mse_db: 25.92
+  ssim: 0.7371
+  border_error_ratio: 0.99
+  golden_psnr_db: 27.34

@@ -2,11 +2,15 @@
 data: cifar10
 system:
   relay: af
+  backbone: {name: compact, width: 160, encoder_layers: 4, decoder_layers: 6}
 training:
   init: cifar-fd-pf
-  minutes: 6
-  learning_rate: 0.002
-  muon_rate: 0.003
+  minutes: 20
+  batch: 48
+  mirror_noise: true
+  learning_rate: 0.0008
+  muon_rate: 0.0012
+  muon_momentum: 0.95
   weight_decay: 0.03
   validations: 2
-  stored_bits: 16
+  stored_bits: 8
