@@ -87,7 +87,7 @@ def test_the_default_model_sends_a_flat_picture_almost_exactly(colour):
     assert psnr_at(load(bundled.DEFAULT_MODEL), Link(), flat) > 45
 
 
-@pytest.mark.parametrize("name", ["photo-fd-pf", "air-fd", "air-hd", "air-orthogonal", "air-direct"])
+@pytest.mark.parametrize("name", [name for name in bundled.names() if not name.startswith("cifar")])
 def test_blank_tiles_beside_small_print_keep_their_colour(name):
     pages = []
     for paper, ink in ("white", "black"), ("black", "white"), ("wheat", "black"), ("navy", "white"):

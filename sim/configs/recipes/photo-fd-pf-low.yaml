@@ -7,14 +7,15 @@ system:
   backbone: {name: compact, patch: 16, seam_layers: 1, tones: 4}
 training:
   init: photo-fd-pf
-  minutes: 14
+  minutes: 50
   batch: 6
   crop: 256
   graphics: 0.12
   seam_weight: 6
   mirror_noise: true
-  learning_rate: 0.002
-  muon_rate: 0.006
+  learning_rate: 0.001
+  muon_rate: 0.003
+  muon_momentum: 0.95
   weight_decay: 0.03
   validations: 5
   validation_images: 16
