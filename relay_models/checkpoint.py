@@ -95,8 +95,12 @@ def load(name_or_path: str | Path, plugin: Path | str | None = None) -> System:
     """
     if plugin:
         load_plugin(plugin)
-    checkpoint = Checkpoint.read(name_or_path)
+    return system_of(Checkpoint.read(name_or_path), str(name_or_path))
+
+
+def system_of(checkpoint: Checkpoint, origin: str) -> System:
+    """As `load`, for a checkpoint that has been read. Errors name `origin`."""
     with torch.random.fork_rng(devices=()):
-        system = System(validate(SystemConfig, checkpoint.config, str(name_or_path)))
-    load_weights(system, checkpoint.weights, str(name_or_path))
+        system = System(validate(SystemConfig, checkpoint.config, origin))
+    load_weights(system, checkpoint.weights, origin)
     return system.eval().requires_grad_(False).use_bf16(bf16_is_fast(torch.device("cpu")))

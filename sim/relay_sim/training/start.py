@@ -4,7 +4,7 @@ import torch
 
 from relay_models.backbones.compact import Compact
 from relay_models.backbones.compact.resizing import SIZES, resized
-from relay_models.checkpoint import Checkpoint, load
+from relay_models.checkpoint import Checkpoint, system_of
 from relay_models.errors import InputError
 from relay_models.system import System
 from relay_sim.recipe import Recipe
@@ -31,7 +31,7 @@ def warm_start(system: System, model: str) -> tuple[float, float]:
     own, donor = system.state_dict(), Checkpoint.read(model)
     weights, theirs, ours = donor.weights, donor.config["backbone"], system.config.backbone
     if type(ours) is Compact and theirs["name"] == ours.name and any(theirs[n] != getattr(ours, n) for n in SIZES):
-        weights = resized(load(model), ours).state_dict()
+        weights = resized(system_of(donor, model), ours).state_dict()
     fitting = {name: values for name, values in weights.items() if name in own and values.shape == own[name].shape}
     share = sum(values.numel() for values in fitting.values()) / sum(values.numel() for values in own.values())
     if share < 0.2:
