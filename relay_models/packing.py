@@ -1,10 +1,12 @@
 """Storing a checkpoint's large tensors in 16 or 8 bits a value."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 from torch import Tensor
+
+from relay_models.errors import InputError
 
 Bits = Literal[8, 16, 32]
 _HALF_FROM = 4096
@@ -15,6 +17,8 @@ _STEP = "/step"
 
 def pack(weights: Mapping[str, Tensor], bits: Bits) -> dict[str, Tensor]:
     """The tensors to store. Packing what `unpack` gave loses nothing more."""
+    if bits not in get_args(Bits):
+        raise InputError(f"bits must be 8, 16 or 32, not {bits!r}")
     stored = {}
     for name, values in weights.items():
         stored[name] = values = values.detach().cpu().contiguous()

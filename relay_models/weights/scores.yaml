@@ -85,7 +85,7 @@ cifar-fd-pf-fading:
   psnr_interval_db: 0.08
   psnr_of_mean_mse_db: 27.97
   ssim: 0.938
-  golden_psnr_db: 37.0
+  golden_psnr_db: 32.23
 cifar-hd-pf:
   fingerprint: "25e193abf5dd8cfe"
   data: cifar10

@@ -93,7 +93,7 @@ class Training(Settings):
 class Recipe(Settings):
     name: str = Field("model", pattern=r"^\w[\w .+=-]*$", max_length=200)
     plugin: str | None = None
-    data: str = "samples"
+    data: str | None = "samples"
     system: SystemConfig = Field(default_factory=SystemConfig)
     training: Training = Training(minutes=2)
 

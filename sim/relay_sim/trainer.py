@@ -12,8 +12,9 @@ from pathlib import Path
 import torch
 
 from relay_models.errors import InputError
+from relay_models.stages import Stage
 from relay_sim.data import open_dataset
-from relay_sim.evaluation import evaluate, labels_for
+from relay_sim.evaluation import Scores, evaluate, labels_for
 from relay_sim.recipe import Recipe
 from relay_sim.training.alpha_table import store_alpha_choices
 from relay_sim.training.course import Course
@@ -22,7 +23,7 @@ from relay_sim.training.objective import Objective
 from relay_sim.training.optimizer import Optimizer
 from relay_sim.training.progress import Progress
 from relay_sim.training.run_folder import RunFolder, restore
-from relay_sim.training.start import build_system, warm_start
+from relay_sim.training.start import Start, build_system, warm_start
 from relay_sim.training.team import Team, unused_gpu
 
 SAVE_EVERY_S = 30.0
@@ -39,6 +40,8 @@ class Trainer:
     def __init__(self, recipe: Recipe, out_dir: Path) -> None:
         settings = recipe.training
         self.team = Team()
+        if recipe.data is None:
+            raise InputError(f"the recipe {recipe.name} names no data: give a folder of pictures with --data")
         self.dataset = open_dataset(recipe.data)
         self.dataset.check()
         recipe = recipe.for_data(self.dataset)
@@ -46,9 +49,7 @@ class Trainer:
         state = self.team.agree(self.folder.read_state() if self.team.leads else None)
         self.system = build_system(recipe)
         self.progress = Progress(**state.training) if state else Progress()
-        if settings.init and state is None:
-            share, self.progress.inherited_core_seconds = warm_start(self.system, settings.init)
-            self._say(f"{settings.init} fills {share:.0%} of the weights.")
+        start = warm_start(self.system, settings.init) if settings.init and state is None else None
         self.bf16 = settings.uses_bf16(self.team.device)
         self.system.to(self.team.device).use_bf16(self.bf16)
         self._course = Course(self.system, settings)
@@ -62,6 +63,16 @@ class Trainer:
         self._objective.rehearse()
         self._validation = list(self.dataset.split("validation", settings.validation_images))
         self._labels = labels_for(self.system, self.dataset, "validation")
+        if start:
+            self._note_start(start)
+
+    def _note_start(self, start: Start) -> None:
+        """Weights that fit may still not suit a system, so say how well they do."""
+        self.progress.inherited_core_seconds = start.core_seconds
+        self.progress.heirs_trained = start.whole and self._course.heirs_differ()
+        if self.team.leads:
+            psnr_db = self._evaluate(self._course.legs[-1].stage).psnr_db
+            self._say(f"{self.settings.init} fills {start.share:.0%} of the weights, which start at {psnr_db:.2f} dB.")
 
     def _enter_stage(self) -> None:
         self._leg = leg = self._course.enter(self.progress.stage)
@@ -131,7 +142,7 @@ class Trainer:
         """Go on to the stage that the budget has reached. Returns whether a new one begins."""
         before = self.progress.stage
         while self._fraction() >= self._leg.end and self._leg is not self._course.legs[-1]:
-            self._course.hand_over(self._leg.stage)
+            self._hand_over()
             if self.team.leads:
                 self._write_model(after=self._leg.stage.name)
             self.progress.stage += 1
@@ -142,6 +153,10 @@ class Trainer:
             if self.team.leads:
                 self.folder.write_state(self.system, self.optimizer, self.progress)
         return self.progress.stage > before
+
+    def _hand_over(self) -> None:
+        if not self.progress.heirs_trained:
+            self._course.hand_over(self._leg.stage)
 
     def _count_step(self) -> None:
         self.progress.steps += 1
@@ -155,7 +170,7 @@ class Trainer:
         Before the last stage some networks are untrained, and there is no model.
         """
         if self._fraction() == 1:
-            self._course.hand_over(self._leg.stage)
+            self._hand_over()
         score, self.progress.validation_accuracy = self.team.agree(self._score() if self.team.leads else (0.0, None))
         if not math.isfinite(score):
             self._diverged()
@@ -173,10 +188,12 @@ class Trainer:
             return math.nan, None
         with torch.compiler.set_stance("force_eager") if self.settings.compile else nullcontext():
             self._objective.record_statistics()
-            self.system.eval()
-            link, send = self.system.config.links.centre, self._leg.stage.send
-            scores = evaluate(self.system, self._validation, link, with_ssim=False, labels=self._labels, send=send)
+            scores = self._evaluate(self._leg.stage)
         return scores.psnr_db, scores.accuracy
+
+    def _evaluate(self, stage: Stage) -> Scores:
+        system, link = self.system.eval(), self.system.config.links.centre
+        return evaluate(system, self._validation, link, with_ssim=False, labels=self._labels, send=stage.send)
 
     def _write_model(self, after: str | None = None) -> None:
         progress = self.progress

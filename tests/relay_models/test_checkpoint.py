@@ -21,6 +21,13 @@ def test_a_saved_system_loads_as_it_was(tiny_system, tiny_checkpoint):
     assert load(tiny_checkpoint.parent).fingerprint == loaded.fingerprint
 
 
+@pytest.mark.parametrize("bits", [4, 64, "16", True, None])
+def test_other_bits_are_refused(tiny_system, tmp_path, bits):
+    with pytest.raises(InputError, match="8, 16 or 32"):
+        save(tiny_system, tmp_path / "model", bits=bits)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(("bits", "error"), [(16, 2**-11), (8, 1 / 250)])
 def test_fewer_bits_make_a_smaller_file_that_can_be_rewritten_without_loss(tmp_path, bits, error):
     system = load("cifar-fd-pf")

@@ -59,6 +59,15 @@ def test_the_compact_second_hop_starts_from_the_first_whose_statistics_then_stan
     assert changed(second, third) == {"relay encoder", "classifier", "decoder"}
 
 
+def test_a_finished_second_hop_is_kept_and_an_untrained_one_is_not(mtml_recipe, mtml_run, tmp_path):
+    train(mtml_recipe(init=str(mtml_run)), tmp_path / "on")
+    kept = changed(*weights_after(mtml_run, "model"), *weights_after(tmp_path / "on", "after-classifier"))
+    assert kept == {"source", "relay decoder", "relay classifier"}
+    train(mtml_recipe(init=str(mtml_run / "after-first-hop.safetensors")), tmp_path / "anew")
+    copied = changed(*weights_after(mtml_run, "after-first-hop"), *weights_after(tmp_path / "anew", "after-classifier"))
+    assert copied == set(NETWORKS)
+
+
 def test_a_frozen_node_inherits_nothing(mtml_recipe, mtml_run, tmp_path):
     train(mtml_recipe(init=str(mtml_run), freeze="destination"), tmp_path)
     assert changed(*weights_after(mtml_run, "model"), *weights_after(tmp_path, "model")) == {

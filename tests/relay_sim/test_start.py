@@ -1,4 +1,6 @@
-"""Starting from a model of another size."""
+"""Starting from a trained model."""
+
+import re
 
 import pytest
 import torch
@@ -8,7 +10,10 @@ from relay_models.checkpoint import save
 from relay_models.metrics import psnr, to_images
 from relay_models.samples import sample
 from relay_models.simulate import draw_channel
+from relay_models.stages import stages_of
+from relay_sim.data import open_dataset
 from relay_sim.recipe import load_recipe, recipe_names
+from relay_sim.training import objective
 from relay_sim.training.start import build_system, warm_start
 
 IMAGES = to_images(sample("astronaut")[None, 64:128, 192:256])
@@ -57,5 +62,36 @@ def test_a_resized_relay_keeps_its_recorded_statistics(tmp_path):
 @pytest.mark.parametrize("name", [name for name in recipe_names() if load_recipe(name).training.init])
 def test_a_bundled_recipe_fits_the_model_that_it_starts_from(name):
     recipe = load_recipe(name)
-    share, _ = warm_start(build_system(recipe), recipe.training.init)
-    assert share > 0.8
+    assert warm_start(build_system(recipe), recipe.training.init).share > 0.8
+
+
+def test_a_named_recipe_keeps_its_system_and_the_trainer_says_how_well_it_starts(command, tmp_path, capsys):
+    def start(*recipe):
+        out, small = tmp_path / str(len(recipe)), ("--steps=1", "--set=training.batch=1")
+        assert command("train", *recipe, "--init", "cifar-fd-pf", *small, "--out", out) == 0
+        return load(out).config, float(re.search(r"start at ([\d.]+) dB", capsys.readouterr().err)[1])
+
+    (kept, kept_db), (shrunk, shrunk_db) = start(), start("quick")
+    assert (kept, shrunk) == (load("cifar-fd-pf").config, load_recipe("quick").system)
+    assert kept_db > 35 and shrunk_db < 30
+
+
+@pytest.mark.parametrize("name", [name for name in recipe_names() if name.startswith(("photo", "air"))])
+def test_a_recipe_for_photographs_asks_for_them(command, name, tmp_path, capsys):
+    assert command("train", name, "--steps=1", "--out", tmp_path / "out") == 1
+    assert "with --data" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("loss", ["mse", "log-mse"])
+def test_the_penalty_on_idle_units_is_small_beside_any_loss(loss, monkeypatch):
+    recipe = load_recipe("photo-fd-pf", {"training": {"loss": loss, "batch": 2, "crop": 32, "graphics": 0}})
+    system = load("photo-fd-pf").train().requires_grad_()
+    step = objective.Objective(system, open_dataset("samples"), *stages_of(system), recipe.training, rank=0)
+
+    def gradient():
+        return torch.cat([part.flatten() for part in torch.autograd.grad(step(0), list(system.source.parameters()))])
+
+    penalised = gradient()
+    monkeypatch.setattr(objective, "_IDLENESS_WEIGHT", 0)
+    plain = gradient()
+    assert 0 < (penalised - plain).norm() < 0.05 * plain.norm()

@@ -1,5 +1,5 @@
 # No relay, on a real waveform.
-# Give a folder of photographs with --data.
+data: null  # Give a folder of photographs with --data.
 system:
   schedule: direct
   channel: air

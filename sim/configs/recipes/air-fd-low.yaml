@@ -1,5 +1,5 @@
 # As air-fd, at the ratio of photo-fd-pf-low.
-# Give a folder of photographs with --data.
+data: null  # Give a folder of photographs with --data.
 system:
   ratio: 3/128
   tile: 128

@@ -1,5 +1,5 @@
 # Full duplex on a real waveform with no feedback: any phase, multipath, lost blocks and an absent relay.
-# Give a folder of photographs with --data.
+data: null  # Give a folder of photographs with --data.
 system:
   channel: air
   group_limit: 16

@@ -1,5 +1,5 @@
 # Half duplex on a real waveform with no feedback.
-# Give a folder of photographs with --data.
+data: null  # Give a folder of photographs with --data.
 system:
   schedule: half-duplex
   channel: air

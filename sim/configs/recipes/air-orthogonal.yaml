@@ -1,5 +1,5 @@
 # Source and relay take turns, so the relay needs no timestamps.
-# Give a folder of photographs with --data.
+data: null  # Give a folder of photographs with --data.
 system:
   schedule: orthogonal
   channel: air

@@ -1,5 +1,5 @@
 # Photographs at the ratio of the paper's section V-F: 1,152 symbols for each tile of 128x128 pixels.
-# Give a folder of photographs with --data.
+data: null  # Give a folder of photographs with --data.
 system:
   ratio: 3/128
   tile: 128

@@ -1,5 +1,5 @@
 # Photographs of any size: power moves between tiles, and the decoder looks across their borders.
-# Give a folder of photographs with --data.
+data: null  # Give a folder of photographs with --data.
 system:
   group_limit: 16
   backbone: {name: compact, seam_layers: 1}

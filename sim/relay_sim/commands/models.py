@@ -20,7 +20,7 @@ def models(as_json: JsonOption = False) -> None:
         return
     print_table((_row(name, entry) for name, entry in entries.items()), _HEADER)
     print(
-        "\nLinks (S-R), power and PSNR are in dB. MMAC: millions of multiply-accumulates a tile, for all three nodes.\n"
+        "\nLinks (S-R), power and PSNR are in dB. MMAC: all nodes' millions of multiply-accumulates for 32x32 pixels.\n"
         "PSNR and accuracy: simulated on test pictures, with relay links of 5 dB, direct 0 dB and a power of 3 dB."
     )
 
@@ -60,7 +60,7 @@ def _row(name: str, entry: dict[str, Any]) -> tuple[str, ...]:
         "-" if config["schedule"] == "direct" else links,
         power,
         f"{entry['bytes'] / 1e6:.1f}",
-        f"{sum(entry['macs'].values()) / 1e6:.0f}",
+        f"{sum(entry['macs'].values()) * (32 / config['tile']) ** 2 / 1e6:.0f}",
         scores["data"],
         f"{scores['psnr_db']:.2f}",
         f"{scores['accuracy']:.1%}" if "accuracy" in scores else "-",

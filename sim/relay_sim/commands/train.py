@@ -12,8 +12,8 @@ from relay_sim.commands.options import DataOption, PluginOption, SetOption
 
 def train(
     recipe: Annotated[
-        str, typer.Argument(metavar="[RECIPE]", help="A YAML file, or a bundled recipe's name.")
-    ] = "quick",
+        str | None, typer.Argument(metavar="[RECIPE]", help="A YAML file, or a bundled recipe's name.")
+    ] = None,
     data: DataOption = None,
     minutes: Annotated[float | None, typer.Option(help="Train for this long, instead of the recipe's budget.")] = None,
     steps: Annotated[int | None, typer.Option(help="Train for this many steps instead.")] = None,
@@ -38,7 +38,7 @@ def train(
     training = _given(minutes=minutes, steps=steps, init=init, freeze=freeze or None, seed=seed)
     overrides = _given(data=data, plugin=plugin and str(plugin), training=training or None)
     overrides = merge(parse_overrides(assignments or ()), overrides)
-    loaded = fine_tuning(init, overrides) if init and recipe == "quick" else load_recipe(recipe, overrides)
+    loaded = fine_tuning(init, overrides) if init and not recipe else load_recipe(recipe or "quick", overrides)
     model = trainer.train(loaded, out or Path("runs") / loaded.name)
     command = ["deepjscc", "demo", "--model", str(model), *(["--plugin", loaded.plugin] if loaded.plugin else [])]
     if launcher := os.environ.get("DEEPJSCC_LAUNCHER"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch import nn
 
 from relay_models.errors import InputError
@@ -68,6 +69,15 @@ class Course:
                 module.eval()
         for node in self._frozen_nodes:
             getattr(self._system, node).eval()
+
+    def heirs_differ(self) -> bool:
+        """Whether any heir has other weights than its donor, as it has once it has been trained by itself."""
+        for stage in stages_of(self._system):
+            for donor, heir in stage.heirs:
+                given, own = donor.state_dict(), heir.state_dict()
+                if not all(torch.equal(given[name], own[name]) for name in given.keys() & own.keys()):
+                    return True
+        return False
 
     def hand_over(self, stage: Stage) -> None:
         for donor, heir in stage.heirs:

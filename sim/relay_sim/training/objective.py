@@ -75,7 +75,9 @@ class Objective(nn.Module):
             # Much of a gradient's scatter is linear in the noise, and cancels between the two draws.
             resend = partial(transmit, x_s=sent.x_s) if send is transmit else send
             loss = (loss + self._loss_of(resend(system, images, plan, channel.mirrored, taught), images, labels)) / 2
-        return loss + _IDLENESS_WEIGHT * sum(mixer.idleness() for mixer in self._mixers)
+        # The weight suits a logarithm. A loss that is small, as a squared error is, must not be outweighed.
+        weight = _IDLENESS_WEIGHT * loss.detach().abs().clamp_max(1)
+        return loss + weight * sum(mixer.idleness() for mixer in self._mixers)
 
     def _loss_of(self, sent: Transmission, images: Tensor, labels: Tensor | None) -> Tensor:
         received = stress_seams(sent.images, images, self.system.config.tile, self._settings.seam_weight)

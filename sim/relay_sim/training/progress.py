@@ -27,6 +27,7 @@ class Progress:
     stage: int = 0
     steps_before_stage: int = 0
     validation_accuracy: float | None = None
+    heirs_trained: bool = False
 
     def fraction(self, settings: Training) -> float:
         """The share of the budget that is spent, from 0 to 1. Of several budgets, the first to run out counts."""

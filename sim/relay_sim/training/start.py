@@ -1,5 +1,7 @@
 """The system with which a run starts: fresh or from another model, with some nodes frozen."""
 
+from dataclasses import dataclass
+
 import torch
 
 from relay_models.backbones.compact import Compact
@@ -22,11 +24,22 @@ def build_system(recipe: Recipe) -> System:
     return system
 
 
-def warm_start(system: System, model: str) -> tuple[float, float]:
+@dataclass(frozen=True)
+class Start:
+    """What a warm start gave: the `share` of the weights that it filled, and the time that went into them.
+
+    `whole` says that it filled them all, and that the model had the same classes.
+    """
+
+    share: float
+    core_seconds: float
+    whole: bool
+
+
+def warm_start(system: System, model: str) -> Start:
     """Copy the weights of `model` that have a place of the same shape in `system`.
 
     A compact model is first brought to the width and depth of a compact `system`.
-    Returns the share of `system` that they fill, and the core-seconds that went into them.
     """
     own, donor = system.state_dict(), Checkpoint.read(model)
     weights, theirs, ours = donor.weights, donor.config["backbone"], system.config.backbone
@@ -37,4 +50,5 @@ def warm_start(system: System, model: str) -> tuple[float, float]:
     if share < 0.2:
         raise InputError(f"cannot start from {model}: its backbone differs, and fills only {share:.0%} of this one")
     system.load_state_dict(fitting, strict=False)
-    return share, sum(donor.training.get(key, 0.0) for key in ("core_seconds", "inherited_core_seconds"))
+    core_seconds = sum(donor.training.get(key, 0.0) for key in ("core_seconds", "inherited_core_seconds"))
+    return Start(share, core_seconds, share == 1 and tuple(donor.config["classes"]) == system.config.classes)
