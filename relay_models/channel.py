@@ -1,6 +1,7 @@
 """The relay channel at the level of symbols (eqs. 3 to 10 and 27 to 32). It is differentiable."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -72,7 +73,7 @@ class Channel:
     @classmethod
     def draw(
         cls, plan: Plan, count: int, generator: torch.Generator, link: Link | None = None, fading: bool = False
-    ) -> "Channel":
+    ) -> Self:
         """Draw for `count` pictures on the true `link`, by default the plan's, on the generator's device.
 
         With `fading`, each link has one Rayleigh coefficient for each group. Both transmitters precode, so the gains
@@ -95,7 +96,7 @@ class Channel:
         return self.csi and replace(self.csi, sr=self.sr)
 
     @property
-    def mirrored(self) -> "Channel":
+    def mirrored(self) -> Self:
         """The draw with the same gains and the opposite noise, which is just as likely."""
         return replace(self, relay_noise=-self.relay_noise, destination_noise=-self.destination_noise)
 

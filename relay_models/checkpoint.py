@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -43,7 +43,7 @@ class Checkpoint:
         write_atomically(Path(path), serialize(stored, {_KEY: json.dumps(header)}))
 
     @classmethod
-    def read(cls, name_or_path: str | Path) -> "Checkpoint":
+    def read(cls, name_or_path: str | Path) -> Self:
         """Read a bundled model, a checkpoint, or the one in a training run's folder."""
         path = bundled.locate(name_or_path)
         if not path.is_file():

@@ -1,7 +1,7 @@
 """What a system is: its protocol, its networks and the links it is made for. A checkpoint stores this."""
 
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
 
@@ -42,7 +42,7 @@ class LinkRange(Settings):
     same_power: bool = False
 
     @model_validator(mode="after")
-    def _powers_agree(self) -> "LinkRange":
+    def _powers_agree(self) -> Self:
         if self.same_power and self.ps_db != self.pr_db:
             raise ValueError("same_power needs one range for both ps_db and pr_db")
         return self
@@ -68,7 +68,7 @@ class LineRange(Settings):
     exponent: float = Field(PATH_LOSS_EXPONENT, ge=0, le=6)
 
     @model_validator(mode="after")
-    def _possible(self) -> "LineRange":
+    def _possible(self) -> Self:
         _ = self.spans
         return self
 
@@ -161,7 +161,7 @@ class SystemConfig(Settings):
         return BACKBONES[name].model_validate({**value, "name": name})
 
     @model_validator(mode="after")
-    def _consistent(self) -> "SystemConfig":
+    def _consistent(self) -> Self:
         exact = 3 * self.tile**2 * self.ratio
         if abs(exact / max(self.symbols, 1) - 1) > 1e-4:
             raise ValueError(

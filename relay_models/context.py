@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +60,7 @@ class Context:
         relayed = energy(rd).mean(1, keepdim=True) if self.schedule.kind != "direct" else 0
         return y * (1 + energy(sd).mean(1, keepdim=True) + relayed).rsqrt()
 
-    def knowing(self, told: Sequence[Tensor | None]) -> "Context":
+    def knowing(self, told: Sequence[Tensor | None]) -> Self:
         """The context of a node that is told these gains of a `Csi`, each [M or 1, n or 1]."""
         sr, rd, sd = (
             planned if gain is None else (gain * drive).to(torch.complex64)

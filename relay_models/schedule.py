@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, Self
 
 from relay_models.errors import InputError
 
@@ -17,7 +17,7 @@ class Schedule:
     lengths: tuple[int, ...]
 
     @classmethod
-    def cut(cls, kind: ScheduleKind, symbols: int, *, blocks: int = 6, alpha: float = 0.5) -> "Schedule":
+    def cut(cls, kind: ScheduleKind, symbols: int, *, blocks: int = 6, alpha: float = 0.5) -> Self:
         """Cut `symbols` into `blocks` (full duplex), or after the relay-receive share `alpha` (two-block kinds)."""
         if kind == "direct":
             return cls(kind, (symbols,))

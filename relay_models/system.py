@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +61,7 @@ class System(nn.Module):
             raise InputError(f"this system was trained for alpha = {known}, not {alpha:g}")
         return nearest
 
-    def use_bf16(self, enabled: bool) -> "System":
+    def use_bf16(self, enabled: bool) -> Self:
         """Run the networks' hidden layers in bfloat16, or all in float32. Symbols and power are always float32."""
         for node in (self.source, self.relay, self.destination):
             node.bf16 = enabled

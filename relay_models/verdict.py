@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,7 +19,7 @@ class Verdict:
     confidence: float
 
     @classmethod
-    def of(cls, logits: np.ndarray, classes: Sequence[str]) -> Verdict:
+    def of(cls, logits: np.ndarray, classes: Sequence[str]) -> Self:
         """From one picture's logits, [classes]."""
         return cls(classes[int(logits.argmax())], float(1 / (math.e ** (logits - logits.max())).sum()))
 

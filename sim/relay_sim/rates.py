@@ -7,7 +7,7 @@ constant, so far below 0 dB, where sending in bursts pays, a half-duplex rate ca
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Snrs:
     sd: Any
 
     @classmethod
-    def of(cls, link: Link) -> "Snrs":
+    def of(cls, link: Link) -> Self:
         decibels = (link.ps_db + link.sr_db, link.pr_db + link.rd_db, link.ps_db + link.sd_db)
         return cls(*(10 ** (np.asarray(value, float) / 10) for value in decibels))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import torch
 from pydantic import Field, field_validator, model_validator
@@ -81,7 +81,7 @@ class Training(Settings):
         return (value,) if isinstance(value, str) else value
 
     @model_validator(mode="after")
-    def _has_budget(self) -> "Training":
+    def _has_budget(self) -> Self:
         if all(getattr(self, budget) is None for budget in BUDGETS):
             raise ValueError("give a budget: minutes, steps or epochs")
         return self
@@ -98,12 +98,12 @@ class Recipe(Settings):
     training: Training = Training(minutes=2)
 
     @model_validator(mode="after")
-    def _whole_pictures(self) -> "Recipe":
+    def _whole_pictures(self) -> Self:
         if self.system.native_size and (self.training.crop or self.training.graphics):
             raise ValueError("a system that classifies trains on whole pictures, with neither crop nor graphics")
         return self
 
-    def for_data(self, dataset: Dataset) -> "Recipe":
+    def for_data(self, dataset: Dataset) -> Self:
         """The recipe with the classes of `dataset`, if its system classifies."""
         if not self.system.backbone.classifies:
             return self

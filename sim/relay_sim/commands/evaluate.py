@@ -1,7 +1,7 @@
 """`deepjscc eval`: a model's picture quality on one link."""
 
 from dataclasses import asdict
-from enum import Enum
+from enum import StrEnum
 from typing import Annotated, Literal
 
 import typer
@@ -12,12 +12,12 @@ from relay_sim.commands import options
 from relay_sim.commands.printing import CHANNEL_NAMES, describe_link, print_json, print_table
 
 
-class SplitName(str, Enum):
+class SplitName(StrEnum):
     test = "test"
     validation = "validation"
 
 
-class FadingName(str, Enum):
+class FadingName(StrEnum):
     none = "none"
     block = "block"
     fast = "fast"
@@ -86,7 +86,7 @@ def evaluate(
         channel = {"channel": kind, "link": dict(link.items()), "alpha": alpha, "seed": seed}
         print_json({**setting, "held_out": held_out, "resized_to": config.native_size, **channel, **asdict(scores)})
         return
-    part = f"{split.value} split" if held_out else "no test split: a model trained on this data has seen them"
+    part = f"{split} split" if held_out else "no test split: a model trained on this data has seen them"
     several = scores.pictures > 1
     rows = [
         ("Model", f"{model} ({system.fingerprint[:8]})"),

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +12,7 @@ from relay_models.link import Link
 DEFAULT_LINK = Link()
 
 
-class ChannelName(str, Enum):
+class ChannelName(StrEnum):
     SYMBOLS = "symbols"
     OFDM = "ofdm"
 

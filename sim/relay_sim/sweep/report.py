@@ -6,7 +6,7 @@ import json
 import platform
 from collections import Counter
 from dataclasses import asdict
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -93,7 +93,7 @@ class Report:
         """The results, with all that is needed to obtain them again."""
         runner = self._runner
         provenance = {
-            "written": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+            "written": datetime.now(UTC).isoformat(timespec="seconds"),
             "versions": {name: version(name) for name in ("gr-deepjscc", "torch", "av", "numpy")},
             "python": platform.python_version(),
             "platform": platform.platform(),

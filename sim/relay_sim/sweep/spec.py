@@ -3,7 +3,7 @@
 import math
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -84,7 +84,7 @@ class LineGrid(_Grid):
     exponent: Levels = (USUAL_LINE["exponent"],)
 
     @model_validator(mode="after")
-    def _possible(self) -> "LineGrid":
+    def _possible(self) -> Self:
         for place in self.places:
             link_at(place)
         return self
@@ -106,7 +106,7 @@ class Baseline(Settings):
     fixed_for: LinkGrid | None = None
 
     @model_validator(mode="after")
-    def _one_link(self) -> "Baseline":
+    def _one_link(self) -> Self:
         if self.fixed_for and len(self.fixed_for.places) > 1:
             raise ValueError("fixed_for takes one link")
         return self
@@ -127,7 +127,7 @@ class Series(Settings):
     links: Grids | None = None
 
     @model_validator(mode="after")
-    def _one_kind(self) -> "Series":
+    def _one_kind(self) -> Self:
         to_train = self.recipe or self.system or self.training or self.per_link is not None
         if sum(map(bool, (self.model, self.baseline, to_train))) > 1:
             raise ValueError("give a model, or a baseline, or the settings of models to train, but only one of them")
@@ -192,7 +192,7 @@ class Sweep(Settings):
     paper: dict[str, Any] | None = None
 
     @model_validator(mode="after")
-    def _one_channel(self) -> "Sweep":
+    def _one_channel(self) -> Self:
         if self.channel == "symbols" and self.profile is not None:
             raise ValueError("a profile needs the channel ofdm")
         if self.channel != "symbols" and self.fading:
@@ -202,7 +202,7 @@ class Sweep(Settings):
         return self
 
     @model_validator(mode="after")
-    def _known_names(self) -> "Sweep":
+    def _known_names(self) -> Self:
         labels = list(dict.fromkeys(series.label for series in self.series))
         named = [label for comparison in self.comparisons for label in comparison.series]
         named += [] if self.reference is None else [self.reference]

@@ -205,7 +205,7 @@ def test_an_unplugged_radio_raises_one_line_in_both_directions(bench, monkeypatc
     air, source, destination = bench(name, "source", "destination")
     for radio, call in (destination, destination.read), (source, lambda: source.write(np.zeros(50_000))):
         air.unplug(radio.role)
-        with pytest.raises(RadioError, match=f"the {radio.role.value}'s radio .*is it unplugged"):
+        with pytest.raises(RadioError, match=f"the {radio.role}'s radio .*is it unplugged"):
             for _ in range(20):
                 call()
 

@@ -1,7 +1,7 @@
 """Frames, the unit that every stream carries, and the tag that describes one."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pmt
@@ -77,7 +77,7 @@ class Header:
         return pmt.to_pmt(fields)
 
     @classmethod
-    def from_pmt(cls, value: Any) -> "Header":
+    def from_pmt(cls, value: Any) -> Self:
         fields = pmt.to_python(value)
         pictures = fields["first"], fields["count"], fields["size"]
         if "schedule" not in fields:

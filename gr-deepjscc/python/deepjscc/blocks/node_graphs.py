@@ -29,7 +29,7 @@ class NodeGraph(gr.top_block):
     block: AirSource | AirRelay | AirDestination
 
     def __init__(self, setup: BenchSetup, role: Role) -> None:
-        super().__init__(f"DeepJSCC {role.value}")
+        super().__init__(f"DeepJSCC {role}")
         self.bench_setup, self.role = setup, role
         self._opened_s = 0.0
 

@@ -37,7 +37,7 @@ class _Writing(SampleBlock):
         }
         if isinstance(model, str | Path):
             fields["model"] = model if model in names() else str(locate(model).absolute())
-        description = f"What the {self._role.value} {'sent' if self._role is Role.SOURCE else 'heard'}"
+        description = f"What the {self._role} {'sent' if self._role is Role.SOURCE else 'heard'}"
         return RecordingWriter(self._path, settings.stream_rate_hz, settings.carrier_hz, description, fields)
 
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from deepjscc.phy.waveform import Role
 from deepjscc.radio.bench import Bench
@@ -130,7 +130,7 @@ class _Node:
         with theirs:
             self._process.start()
 
-    def __enter__(self) -> _Node:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -150,7 +150,7 @@ class _Node:
             self._process.join(_LEAVING_S)
             code = self._process.exitcode or 0
             how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"ended with status {code}"
-            return "ended", f"the {self._role.value} {how}"
+            return "ended", f"the {self._role} {how}"
         return message
 
 
@@ -186,9 +186,9 @@ def _serve(role: Role, job: BenchJob, line: Connection) -> None:
         blocks.run_to_end(graph, watch=watch)
         report("figures", graph.describe())
     except (InputError, OSError, EOFError) as error:
-        failure = f"the {role.value} stopped: {error}"
+        failure = f"the {role} stopped: {error}"
     except KeyboardInterrupt:
-        failure = f"the {role.value} was told to stop"
+        failure = f"the {role} was told to stop"
     finally:
         close_radios()
     with suppress(OSError):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from deepjscc.cli.bench_run import BenchJob, run_on_bench
 from deepjscc.cli.transfer import INTERRUPTED, Report, Transfer, import_blocks
@@ -25,7 +25,7 @@ class BenchTransfer(Transfer):
     setup: BenchSetup = field(kw_only=True)
 
     @classmethod
-    def on(cls, bench: Bench, name: str, model: str, plugin: Path | None, link: Mapping[str, float]) -> BenchTransfer:
+    def on(cls, bench: Bench, name: str, model: str, plugin: Path | None, link: Mapping[str, float]) -> Self:
         """The fields in `link` replace those of the bench's own link, and the transmit gains move to suit."""
         bench.require_frequency()
         blocks = import_blocks()

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 from unicodedata import normalize
 
 from relay_models.errors import InputError
@@ -59,7 +60,7 @@ class Staging:
         _refuse_overwrites((self._directory / name for name in names), inputs)
         self._lock = threading.Lock()
 
-    def __enter__(self) -> "Staging":
+    def __enter__(self) -> Self:
         if self._directory.exists() and not self._directory.is_dir():
             raise InputError(f"cannot write into {self._directory}: it is not a folder")
         self._created = [path for path in (self._directory, *self._directory.parents) if not path.exists()]

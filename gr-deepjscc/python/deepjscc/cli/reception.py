@@ -7,7 +7,7 @@ import json
 import math
 import threading
 from collections.abc import Callable
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,7 +52,7 @@ class Reception:
         return sink
 
     def log(self, event: str, **fields: Any) -> None:
-        entry = {"time": datetime.now(timezone.utc).isoformat(timespec="milliseconds"), "event": event, **fields}
+        entry = {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "event": event, **fields}
         with self._lock:
             (path := self._folder / LOG_NAME).touch()
             append_whole(path, json.dumps(entry).encode() + b"\n")

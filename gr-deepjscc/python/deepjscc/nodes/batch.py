@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Self
 
 from deepjscc.nodes.agreement import Agreement
 from deepjscc.phy.header import Header, wrap
@@ -49,7 +50,7 @@ class Batch:
     count: int = 0
 
     @classmethod
-    def filled(cls, plan: Plan, picture: int, group: int, pictures: int, room: int) -> "Batch":
+    def filled(cls, plan: Plan, picture: int, group: int, pictures: int, room: int) -> Self:
         """As many groups of the next `pictures` pictures as fit in `room` tiles."""
         groups, count = plan.groups, 0
         while group + count < pictures * len(groups) and (size := groups[(group + count) % len(groups)]) <= room:

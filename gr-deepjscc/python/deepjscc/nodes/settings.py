@@ -1,5 +1,7 @@
 """The settings of the air interface. This module does not load torch."""
 
+from typing import Self
+
 from pydantic import Field
 
 from deepjscc.phy.profiles import PROFILES, Profile
@@ -29,7 +31,7 @@ class AirSettings(Settings):
         """The rate of the samples that nodes give and take."""
         return self.sample_rate_hz * OVERSAMPLING
 
-    def on(self, profile: Profile) -> "AirSettings":
+    def on(self, profile: Profile) -> Self:
         """These settings, with the reference, the feedback and the guards that a simulated `profile` calls for.
 
         A value that was given explicitly is never replaced: one that does not suit the profile is refused.

@@ -3,7 +3,7 @@
 import binascii
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Header:
         return body + _check_sum(body)
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Header | None":
+    def unpack(cls, data: bytes) -> Self | None:
         """The header in `data`, or None if its length or check sum is wrong."""
         body = data[:_BODY_BYTES]
         if len(body) < _BODY_BYTES or data[_BODY_BYTES:] != _check_sum(body):

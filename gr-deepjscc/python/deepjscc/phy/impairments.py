@@ -1,6 +1,7 @@
 """What one simulated radio does to the samples that it sends and receives."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import fft
@@ -34,7 +35,7 @@ class Oscillator:
     phase: float = 0.0
 
     @classmethod
-    def draw(cls, radio: Radio, rate_hz: float, generator: np.random.Generator) -> "Oscillator":
+    def draw(cls, radio: Radio, rate_hz: float, generator: np.random.Generator) -> Self:
         swing = radio.wander_ppb_per_s * 1e-9 * _WANDER_PERIOD_S / (2 * np.pi)
         error = generator.uniform(-1, 1) * radio.ppm * 1e-6
         return cls(error, swing, _WANDER_PERIOD_S * rate_hz, generator.uniform(0, 2 * np.pi))

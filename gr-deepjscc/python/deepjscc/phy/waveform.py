@@ -6,7 +6,7 @@ cycles per stream sample.
 """
 
 import hashlib
-from enum import Enum
+from enum import StrEnum
 from functools import cache
 
 import numpy as np
@@ -27,7 +27,7 @@ BOOST = 2.0
 """Power of the preamble, the header and each pilot, over that of the payload."""
 
 
-class Role(str, Enum):
+class Role(StrEnum):
     SOURCE = "source"
     RELAY = "relay"
     DESTINATION = "destination"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -71,7 +71,7 @@ class Bench(Settings):
     def radio(self, role: Role) -> RadioSettings:
         settings: RadioSettings | None = getattr(self, role.value)
         if settings is None:
-            raise InputError(f"this bench has no {role.value}: add a {role.value} section, or choose another bench")
+            raise InputError(f"this bench has no {role}: add a {role} section, or choose another bench")
         return settings
 
     def rate_hz(self, role: Role) -> float:
@@ -104,9 +104,9 @@ class Bench(Settings):
             radio = self.radio(role)
             gain_db = round(radio.tx_gain_db + move, 1)
             if not 0 <= gain_db <= radio.tx_ceiling_db:
-                cure = "add an attenuator" if gain_db < 0 else f"raise {role.value}.max_tx_gain_db if that is safe"
+                cure = "add an attenuator" if gain_db < 0 else f"raise {role}.max_tx_gain_db if that is safe"
                 raise InputError(
-                    f"this link needs a transmit gain of {gain_db:g} dB at the {role.value}, "
+                    f"this link needs a transmit gain of {gain_db:g} dB at the {role}, "
                     f"outside 0 to {radio.tx_ceiling_db:g} dB: {cure}"
                 )
             changes[role.value] = {"tx_gain_db": gain_db, "max_tx_gain_db": radio.tx_ceiling_db}
@@ -160,7 +160,7 @@ class Bench(Settings):
                 )
 
     @model_validator(mode="after")
-    def _possible(self) -> "Bench":
+    def _possible(self) -> Self:
         if "carrier_hz" in self.air.model_fields_set:
             raise ValueError("give the carrier as frequency_hz, not as air.carrier_hz")
         for first, second in combinations(self.roles, 2):
@@ -180,27 +180,27 @@ class Bench(Settings):
         radio, stream_hz, rate_hz = self.radio(role), self.air.stream_rate_hz, self.rate_hz(role)
         if radio.rate_hz and not math.isclose(radio.rate_hz, rate_hz):
             raise ValueError(
-                f"{role.value}.rate_hz must be a whole multiple of {stream_hz:g}, which is twice air.sample_rate_hz"
+                f"{role}.rate_hz must be a whole multiple of {stream_hz:g}, which is twice air.sample_rate_hz"
             )
         width_hz = 2 * abs(radio.offset_hz(stream_hz)) + 0.6 * stream_hz
         if radio.bandwidth_hz and radio.bandwidth_hz < width_hz:
             raise ValueError(
-                f"{role.value}.bandwidth_hz would cut off the signal, which lies to one side of the oscillator: "
+                f"{role}.bandwidth_hz would cut off the signal, which lies to one side of the oscillator: "
                 f"make it {width_hz:g} or more"
             )
         if radio.timed:
             return
         if not hackrf.RATES_HZ[0] <= rate_hz <= hackrf.RATES_HZ[1]:
             raise ValueError(
-                f"the {role.value}'s HackRF would run at {rate_hz / 1e6:g} MS/s, outside 8 to 20: "
-                f"change {role.value}.rate_hz or air.sample_rate_hz"
+                f"the {role}'s HackRF would run at {rate_hz / 1e6:g} MS/s, outside 8 to 20: "
+                f"change {role}.rate_hz or air.sample_rate_hz"
             )
         # Its baseband filter passes three quarters of its rate.
         if width_hz > 0.75 * rate_hz:
             most_hz = 0.375 * rate_hz - 0.3 * stream_hz
-            raise ValueError(f"{role.value}.lo_offset_hz puts the signal outside the filter: keep within {most_hz:g}")
+            raise ValueError(f"{role}.lo_offset_hz puts the signal outside the filter: keep within {most_hz:g}")
         if not hackrf.FREQUENCIES_HZ[0] <= self.settings.carrier_hz <= hackrf.FREQUENCIES_HZ[1]:
-            raise ValueError(f"the {role.value}'s HackRF tunes from 1 MHz to 6 GHz: change frequency_hz")
+            raise ValueError(f"the {role}'s HackRF tunes from 1 MHz to 6 GHz: change frequency_hz")
 
     def _check_reference(self) -> None:
         radios = [self.radio(role) for role in self.roles]

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class Radio:
             self.close()
             raise
 
-    def __enter__(self) -> "Radio":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

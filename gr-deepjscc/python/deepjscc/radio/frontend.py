@@ -42,7 +42,7 @@ class Frontend:
     """
 
     def __init__(self, bench: Bench, role: Role, arguments: str) -> None:
-        self.settings, self.name = bench.radio(role), f"the {role.value}'s radio"
+        self.settings, self.name = bench.radio(role), f"the {role}'s radio"
         self.directions = _DIRECTIONS[role]
         self._role, self._channel, stream_hz = role.value, self.settings.channel, bench.air.stream_rate_hz
         self.ratio, self.rate_hz = self.settings.oversampling(stream_hz), bench.rate_hz(role)

@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Mapping
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +84,7 @@ class RecordingWriter:
 
     def _begin_capture(self, time: int | None) -> None:
         capture = {"core:sample_start": self.samples, "core:frequency": self._frequency_hz}
-        now = {"core:datetime": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+        now = {"core:datetime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
         index = {} if time is None else {"core:global_index": time}
         entry = (",\n" if self.samples else "\n").encode() + json.dumps(capture | index | now).encode()
         # Blanks claim the room first, so that a full disk cannot leave the JSON without its end.

@@ -1,7 +1,7 @@
 """The sections of a bench file. docs/benches.md explains each setting."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -69,7 +69,7 @@ class RadioSettings(Settings):
         return stream_rate_hz if self.lo_offset_hz is None else self.lo_offset_hz
 
     @model_validator(mode="after")
-    def _possible(self) -> "RadioSettings":
+    def _possible(self) -> Self:
         driver = DRIVERS[self.kind]
         if not all(key and value and "=" not in value for key, value in self.arguments.items()):
             raise ValueError(f"write device as KEY=VALUE pairs, such as type=b200,serial=30F4A1C, not {self.device!r}")

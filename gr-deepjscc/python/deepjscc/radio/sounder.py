@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Level:
     clipped: bool
 
     @classmethod
-    def of(cls, samples: np.ndarray, saturated: int) -> "Level":
+    def of(cls, samples: np.ndarray, saturated: int) -> Self:
         return cls(decibels(float(power(samples).mean())), saturated > _CLIPPED_SHARE * len(samples))
 
 
@@ -64,7 +65,7 @@ class Sounder:
         self.bench, self._roles, self._rate_hz = bench, roles, bench.settings.stream_rate_hz
         self.radios: dict[Role, Radio] = {}
 
-    def __enter__(self) -> "Sounder":
+    def __enter__(self) -> Self:
         with ExitStack() as opening:
             self.radios = {role: opening.enter_context(Radio(self.bench, role)) for role in self._roles}
             self._opened = opening.pop_all()

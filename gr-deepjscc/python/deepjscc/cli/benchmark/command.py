@@ -2,7 +2,7 @@
 
 import sys
 import time
-from enum import Enum
+from enum import StrEnum
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,7 +22,7 @@ _MOST_PIXELS = 2**23
 _BUNDLED = {"coherent": "cifar-fd-pf", "air": "air-fd", "direct": "air-direct"}
 
 
-class Part(str, Enum):
+class Part(StrEnum):
     WAVEFORM = "waveform"
     ACQUISITION = "acquisition"
     COHERENT = "coherent"

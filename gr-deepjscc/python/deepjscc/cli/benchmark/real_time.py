@@ -47,7 +47,7 @@ def physical_layer(system: System, scale: float) -> Iterator[Result]:
             run.step_full(pictures)
     samples = slots * run.agreement.slot_s * run.agreement.settings.sample_rate_hz
     for role, busy_s in run.busy_s.items():
-        name, method = f"Physical layer alone, {role.value}", f"one core, {slots} full slots"
+        name, method = f"Physical layer alone, {role}", f"one core, {slots} full slots"
         yield Result(name, samples / busy_s / 1e6, "MS/s", method, at_least=_PHY_TARGETS[role])
 
 
@@ -82,7 +82,7 @@ class _Alone:
         taken_s = seconds(lambda: self._blocks.run_to_end(graph))
         status = graph.node.node.status
         if status.bursts * self.agreement.slot_s < self.air_s if role is Role.RELAY else status.pictures < self.count:
-            raise InputError(f"the {role.value} left some of its work undone, so its time would mean nothing")
+            raise InputError(f"the {role} left some of its work undone, so its time would mean nothing")
         return taken_s
 
     def turnarounds_s(self) -> list[float]:
@@ -116,7 +116,7 @@ def nodes(system: System, scale: float) -> Iterator[Result]:
         alone = _Alone(system, photographs(size, scaled(count, scale)))
         method = f"flowgraph at 1 MS/s, {alone.air_s:.1f} s of full slots"
         for role in Role:
-            name = f"The {role.value} alone, {describe(size)}"
+            name = f"The {role} alone, {describe(size)}"
             yield Result(name, alone.air_s / alone.seconds(role), "times real time", method, at_least=2)
         if size == PHOTO:
             turnarounds_ms = 1e3 * np.array(alone.turnarounds_s())
@@ -134,7 +134,7 @@ def video(scale: float) -> Iterator[Result]:
         alone = _Alone(load("air-fd-low"), frames, path)
         method = f"air-fd-low, {len(frames)} frames from an MP4 file; 1 MS/s carries {len(frames) / alone.air_s:.0f}"
         for role in Role:
-            name = f"The {role.value} alone, video of {describe(PHOTO)}"
+            name = f"The {role} alone, video of {describe(PHOTO)}"
             yield Result(name, len(frames) / alone.seconds(role), "frames a second", method, at_least=20)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Result:
     interval: float | None = None
 
     @classmethod
-    def over_seeds(cls, name: str, values: np.ndarray, unit: str, method: str, **bounds: float) -> "Result":
+    def over_seeds(cls, name: str, values: np.ndarray, unit: str, method: str, **bounds: float) -> Self:
         """The mean of one value for each seed."""
         mean, interval = mean_interval(values)
         return cls(name, mean, unit, method, interval=interval if len(values) > 1 else None, **bounds)

@@ -139,8 +139,8 @@ def _figures(diagnosis: Diagnosis) -> dict[str, Any]:
 def _rows(bench: Bench, snapshot: Snapshot) -> dict[str, str]:
     from deepjscc.cli.doctor.advice import LINK_NAMES
 
-    rows = {f"Transmit gain, {role.value}": f"{gain:g} dB" for role, gain in snapshot.tx_gain_db.items()}
-    rows |= {f"Receive gain, {role.value}": f"{gain:g} dB" for role, gain in snapshot.rx_gain_db.items()}
+    rows = {f"Transmit gain, {role}": f"{gain:g} dB" for role, gain in snapshot.tx_gain_db.items()}
+    rows |= {f"Receive gain, {role}": f"{gain:g} dB" for role, gain in snapshot.rx_gain_db.items()}
     for name, label in LINK_NAMES.items():
         if link := snapshot.links.get(name):
             heard = "not heard" if link.offset_hz is None else f"{link.snr_db:.1f} dB, {link.offset_hz / 1e3:+.1f} kHz"
@@ -158,7 +158,7 @@ def _rows(bench: Bench, snapshot: Snapshot) -> dict[str, str]:
 
 
 def _host_rows(diagnosis: Diagnosis) -> list[tuple[str, str]]:
-    loads = ", ".join(f"{role.value} {load:.0%}" for role, load in diagnosis.pace.load.items())
+    loads = ", ".join(f"{role} {load:.0%}" for role, load in diagnosis.pace.load.items())
     rows = [("Working time over air time, full slots", loads)]
     if diagnosis.turnaround_s is not None:
         trip_s, allowed_ms = diagnosis.round_trip_s, 1e3 * diagnosis.bench.settings.turnaround_s

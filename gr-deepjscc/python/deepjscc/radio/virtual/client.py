@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from typing import Self
 
 from deepjscc.phy.waveform import Role
 from deepjscc.radio.bench import Bench
@@ -52,7 +53,7 @@ class VirtualBench:
                 time.sleep(0.05)
         raise RadioError("the virtual bench does not start")
 
-    def __enter__(self) -> "VirtualBench":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,7 +63,7 @@ class VirtualBench:
         """The string with which SoapySDR opens the radio of `role`. The driver is loaded first."""
         if reason := load_module(str(self._driver)):
             raise RadioError(f"the virtual driver does not load ({reason}): delete {self._driver} to rebuild it")
-        return f"driver=deepjscc_virtual,room={self._room},role={role.value}"
+        return f"driver=deepjscc_virtual,room={self._room},role={role}"
 
     def unplug(self, role: Role) -> None:
         """Pull a radio's cable. It works again once it is opened anew."""
