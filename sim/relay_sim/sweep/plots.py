@@ -5,12 +5,14 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.typing import RcKeyType
 
 from relay_sim.sweep.results import INTERVALS, PERCENTAGES, Row, varying
 
@@ -40,7 +42,7 @@ _SHORT_LABELS = {
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito
 _MARKERS = "osD^vPX<"
 _PANEL_COLUMNS = 4
-_STYLE = {
+_STYLE: dict[RcKeyType, Any] = {
     "text.parse_math": False,
     "font.size": 9,
     "axes.titlesize": 9,
