@@ -14,7 +14,16 @@ from hatchling.builders.wheel import WheelBuilder
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = [".ci", "docs", "flowgraphs", "gr-deepjscc", "hw_configs", "relay_models", "sim", "tests"]
-FILES = [".gitignore", "CHANGELOG.md", "LICENSE", "README.md", "environment.yml", "pyproject.toml", "run"]
+FILES = [
+    ".gitignore",
+    ".python-version",
+    "CHANGELOG.md",
+    "LICENSE",
+    "README.md",
+    "environment.yml",
+    "pyproject.toml",
+    "run",
+]
 # What a checkout gathers once it is used.
 STRAYS = [
     "holiday.jpg",
