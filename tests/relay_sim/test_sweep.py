@@ -13,7 +13,7 @@ from relay_models.samples import sample
 from relay_models.shipped import CONFIG_DIR
 from relay_sim.data import open_dataset
 from relay_sim.evaluation import evaluate
-from relay_sim.sweep import measuring, store
+from relay_sim.sweep import measuring, plots, store
 from relay_sim.sweep.points import expand, models_of
 from relay_sim.sweep.results import Measurement, Row, compare
 from relay_sim.sweep.runner import Runner
@@ -95,6 +95,17 @@ def test_a_sweep_writes_its_files_and_keeps_labels_as_text(command, write, tiny_
     assert [float(line["psnr_db"]) for line in lines] == pytest.approx([row["psnr_db"] for row in document["rows"]])
     assert (tmp_path / "out" / "plot.pdf").read_bytes().startswith(b"%PDF")
     assert all(read_picture(tmp_path / "out" / name).std() > 5 for name in ("plot.png", "pictures.png"))
+
+
+def test_a_plots_legend_says_whose_each_published_value_is(command, write, tiny_checkpoint, monkeypatch):
+    legends, render = [], plots._render
+    monkeypatch.setattr(plots, "_render", lambda figure, kind: legends.extend(figure.legends) or render(figure, kind))
+    series = [{"label": label, "model": str(tiny_checkpoint)} for label in "AB"]
+    published = {"source": "S", "data": "pictures", "values": [{"series": "B", "figures": {"psnr_db": 12}}]}
+    assert command("sweep", write(links={"sr_db": [0, 5]}, series=series, published=published), "--out", "out") == 0
+    assert [text.get_text() for text in legends[0].get_texts()] == ["A", "B", "Published, for B"]
+    a, b, star = (handle.get_color() for handle in legends[0].legend_handles)
+    assert star == b != a
 
 
 def test_an_interrupted_sweep_repeats_nothing(write, work):
@@ -230,7 +241,9 @@ def test_each_published_value_belongs_to_one_point(name):
         assert sum(value.applies_to(point.series.label, point.place) for point in points) == 1
 
 
-@pytest.mark.parametrize("name", sorted(set(EXPERIMENTS) - {"cliff", "bundled-cifar", "bundled-kodak"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(EXPERIMENTS) - {"cliff", "bundled-cifar", "bundled-kodak", "bundled-photo"})
+)
 def test_paper_mode_has_the_papers_networks_and_one_model_a_point(name):
     for point in experiment(name, paper=True)[1]:
         for model in models_of([point]):

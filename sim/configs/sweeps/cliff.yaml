@@ -11,3 +11,8 @@ series:
 comparisons:
   - series: [cifar-fd-pf, HEVC at the link's rate]
 show: [rate_bits, lost_share]
+published:
+  source: Process-and-Forward, Table V, with a 14 M parameter model for that one link
+  data: cifar10
+  values:
+    - {series: cifar-fd-pf, at: {power_db: 3}, figures: {psnr_db: 33.53}}

@@ -89,15 +89,25 @@ def draw_plot(rows: Sequence[Row], title: str, caption: str, x: str | None) -> d
             axes.label_outer()
         for axes in grid.flat[len(panels) :]:
             axes.remove()
-    entries = [(Line2D([], [], **_look(index)), label) for index, label in enumerate(labels)] if x else []
-    if any(y in row.published for row in rows for y in shown):
-        entries.append((Line2D([], [], **_published_look("0.3")), "Published"))
-    if entries:
+    published = {row.series for row in rows if row.published.keys() & set(shown)}
+    if entries := _legend_entries(labels, published, curves=bool(x)):
         legend = figure.legend(*zip(*entries, strict=True), loc="upper left", bbox_to_anchor=(1, 0.88), frameon=False)
         legend.set_in_layout(True)
     figure.suptitle(textwrap.fill(title, int(12 * width)))
     figure.supxlabel(textwrap.fill(caption, int(18 * width)), fontsize=7, color="0.35")
     return {kind: _render(figure, kind) for kind in ("png", "pdf")}
+
+
+def _legend_entries(labels: list[str], published: set[str], curves: bool) -> list[tuple[Line2D, str]]:
+    """Among curves, a published value may lie on another series' line, so each series names its own."""
+    if not curves:
+        return [(Line2D([], [], **_published_look("0.3")), "Published")] if published else []
+    entries = []
+    for index, label in enumerate(labels):
+        entries.append((Line2D([], [], **_look(index)), label))
+        if label in published:
+            entries.append((Line2D([], [], **_published_look(_look(index)["color"])), f"Published, for {label}"))
+    return entries
 
 
 def _panels(rows: Sequence[Row], names: list[str], x: str | None) -> list[list[Row]]:
