@@ -67,7 +67,7 @@ def test_psnr_rises_with_every_link(name):
 
 def test_the_flagship_holds_its_figure_on_cifar10(cifar_dir):
     scores = evaluate(load("cifar-fd-pf"), open_dataset(str(cifar_dir)).split("test", 1000), Link(), with_ssim=False)
-    assert scores.psnr_db > 32.0
+    assert scores.psnr_db > 33.53
     assert scores.psnr_db == pytest.approx(
         bundled.scores()["cifar-fd-pf"]["psnr_db"], abs=1.5 * scores.psnr_interval_db
     )

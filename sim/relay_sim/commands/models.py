@@ -21,6 +21,7 @@ def models(as_json: JsonOption = False) -> None:
     print_table((_row(name, entry) for name, entry in entries.items()), _HEADER)
     print(
         "\nLinks (S-R), power and PSNR are in dB. MMAC: all nodes' millions of multiply-accumulates for 32x32 pixels.\n"
+        "The ranges are for a direct link of 0 dB.\n"
         "PSNR and accuracy: simulated on test pictures, with relay links of 5 dB, direct 0 dB and a power of 3 dB."
     )
 
