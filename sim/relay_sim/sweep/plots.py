@@ -132,7 +132,7 @@ def _look(index: int) -> dict:
 
 
 def _published_look(colour: str) -> dict:
-    return {"color": colour, "marker": "*", "markersize": 9, "markerfacecolor": "none", "linestyle": "none"}
+    return {"color": colour, "marker": "*", "markersize": 9, "fillstyle": "none", "linestyle": "none", "zorder": 3}
 
 
 def _scaled(figures: dict[str, float], y: str) -> tuple[float, float]:
